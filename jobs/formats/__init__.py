@@ -1,0 +1,1 @@
+"""Text and JSON formats. Pure: no Django, no network, no clock."""

@@ -1,0 +1,113 @@
+"""Lenient readers for Kubernetes JSON. A custom resource can hold anything, so a wrong type reads as absent."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+Json = dict[str, Any]
+Path = tuple[str | int, ...]
+
+INT32_MAX = 2**31 - 1
+
+
+def dig(value: Any, *path: str | int) -> Any:
+    for step in path:
+        try:
+            value = value[step]
+        except (KeyError, IndexError, TypeError):
+            return None
+    return value
+
+
+def mapping(value: Any, *path: str | int) -> Json:
+    found = dig(value, *path)
+    return found if isinstance(found, dict) else {}
+
+
+def mappings(value: Any, *path: str | int) -> list[Json]:
+    found = dig(value, *path)
+    return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
+
+
+def text(value: Any, *path: str | int) -> str:
+    found = dig(value, *path)
+    return found if isinstance(found, str) else ""
+
+
+def integer(value: Any, *path: str | int, default: int = 0) -> int:
+    found = dig(value, *path)
+    return max(-INT32_MAX, min(found, INT32_MAX)) if type(found) is int else default
+
+
+def timestamp(value: Any, *path: str | int) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(text(value, *path))
+        return moment.astimezone(UTC) if moment.tzinfo and 1970 <= moment.year < 9999 else None
+    except ValueError:
+        return None
+
+
+def label(obj: Json, key: str) -> str:
+    return text(obj, "metadata", "labels", key)
+
+
+def annotation(obj: Json, key: str) -> str:
+    return text(obj, "metadata", "annotations", key)
+
+
+def nest(path: tuple[str, ...], value: Any) -> Json:
+    """The merge patch that sets one field."""
+    return {path[0]: nest(path[1:], value) if path[1:] else value}
+
+
+def spell(path: Path) -> str:
+    """A path as Kubernetes writes it: `spec.containers[0].image`."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")
+
+
+def group_of(api_version: str) -> str:
+    return api_version.rpartition("/")[0]
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    holds: bool
+    reason: str
+    message: str
+    since: datetime | None
+
+    def __bool__(self) -> bool:
+        return self.holds
+
+
+ABSENT = Condition(False, "", "", None)
+
+
+def condition(obj: Json, type_: str) -> Condition:
+    """The status condition of a type; it is truthy only when its status is "True"."""
+    for item in mappings(obj, "status", "conditions"):
+        if item.get("type") == type_:
+            return Condition(
+                holds=item.get("status") == "True",
+                reason=text(item, "reason"),
+                message=text(item, "message"),
+                since=timestamp(item, "lastTransitionTime"),
+            )
+    return ABSENT
+
+
+@dataclass(frozen=True, slots=True)
+class Owner:
+    group: str
+    kind: str
+    name: str
+    uid: str
+
+
+def controller_of(obj: Json) -> Owner | None:
+    for ref in mappings(obj, "metadata", "ownerReferences"):
+        if ref.get("controller") is True:
+            return Owner(
+                group_of(text(ref, "apiVersion")), text(ref, "kind"), text(ref, "name"), text(ref, "uid")
+            )
+    return None
