@@ -1,12 +1,12 @@
 """Which kinds a cluster serves, and which cluster it is."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from jobs.cluster.client import Client
 from jobs.cluster.errors import ClusterError
 from jobs.cluster.resource import NAMESPACES, PODS, Resource
 from jobs.formats.objects import Json, mappings, text
+from jobs.kinds.facts import ApiKind
 
 _AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json"
 
@@ -16,13 +16,13 @@ class Catalogue:
     resources: list[Resource] = field(default_factory=lambda: [PODS])
     unknown_groups: set[str] = field(default_factory=set)  # They did not answer, which is not "uninstalled".
 
-    def find(self, group: str, kind: str, versions: tuple[str, ...]) -> Resource | None:
-        """The first of `versions` that is served. One group can serve each kind at a different one."""
-        served = {r.version: r for r in self.resources if (r.group, r.kind) == (group, kind)}
-        return next((served[version] for version in versions if version in served), None)
+    def find(self, kind: ApiKind) -> Resource | None:
+        """At the best version served. One group can serve each kind at a different one."""
+        served = {r.version: r for r in self.resources if (r.group, r.kind) == (kind.group, kind.kind)}
+        return next((served[version] for version in kind.versions if version in served), None)
 
 
-def discover(client: Client, groups: Collection[str]) -> Catalogue:
+def discover(client: Client, groups: set[str]) -> Catalogue:
     reply = client.request("GET", "/apis", headers={"Accept": _AGGREGATED})
     catalogue = Catalogue()
     if reply.get("kind") == "APIGroupDiscoveryList":
@@ -66,7 +66,8 @@ def _add_by_version(catalogue: Catalogue, name: str, group: Json, client: Client
 def identify(client: Client) -> str:
     """The UID of `kube-system`, or "" where we may not read it."""
     try:
-        return text(client.get(NAMESPACES, "", "kube-system"), "metadata", "uid")
+        namespace = client.request("GET", NAMESPACES.path(name="kube-system"), read_seconds=5)
+        return text(namespace, "metadata", "uid")
     except ClusterError as error:
         if error.status == 403:
             return ""

@@ -1,0 +1,153 @@
+"""What a pod says about itself, and what a job's pods say together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+from jobs.formats.objects import (
+    Json,
+    annotation,
+    condition,
+    integer,
+    label,
+    mapping,
+    mappings,
+    text,
+    timestamp,
+)
+from jobs.formats.quantities import describe_bytes, quantity_or_zero
+from jobs.kinds.facts import ApiKind, Facts, identity, is_deleting, sentence
+from jobs.kinds.resources import gpus_in, pod_requests
+
+POD = ApiKind("", "Pod", ("v1",))
+
+_ROLE_LABELS = ("training.kubeflow.org/replica-type", "training.kubeflow.org/job-role", "replica-type")
+_IMAGE_TROUBLE = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
+_STARTING = ("", "ContainerCreating", "PodInitializing")
+# When one replica dies its peers soon follow. Failures further back were retried and got over.
+_BURST = timedelta(minutes=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PodFacts(Facts):
+    role: str = ""
+    node: str = ""
+    phase: str = "Pending"
+    stopping: bool = False
+    reason: str = ""  # What holds it up now, if anything.
+    message: str = ""
+    container: str = ""  # The one whose log matters.
+    gpus: int = 0
+    restarts: int = 0
+    exit_code: int | None = None
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    failure_reason: str = ""
+    failure: str = ""
+    failed_at: datetime | None = None
+
+    @property
+    def unfinished(self) -> bool:
+        return self.deleted_at is None and self.phase not in ("Succeeded", "Failed")
+
+    def after(self, earlier: "PodFacts | None") -> "PodFacts":
+        """Keeps a failure seen before the deletion began; afterwards it looks like any stopped pod."""
+        if earlier and earlier.failure and not self.failure:
+            return replace(
+                self, failure_reason=earlier.failure_reason, failure=earlier.failure, failed_at=earlier.failed_at
+            )
+        return self
+
+
+def read_pod(pod: Json) -> PodFacts:
+    statuses = mappings(pod, "status", "initContainerStatuses") + mappings(pod, "status", "containerStatuses")
+    states = [state for status in mappings(pod, "status", "containerStatuses") for state in mapping(status, "state").values()]
+    phase = text(pod, "status", "phase") or "Pending"
+    finished = phase in ("Succeeded", "Failed")
+    reason, message = ("", "") if finished else _obstacle(pod, statuses)
+    failure_reason, failure, failed_at = ("", "", None) if is_deleting(pod) else _failure(pod, statuses)
+    return PodFacts(
+        **identity(pod),
+        role=next(filter(None, (label(pod, key) for key in _ROLE_LABELS)), ""),
+        node=text(pod, "spec", "nodeName"),
+        phase=phase,
+        stopping=is_deleting(pod),
+        reason=reason,
+        message=message,
+        container=annotation(pod, "kubectl.kubernetes.io/default-container")
+        or text(pod, "spec", "containers", 0, "name"),
+        gpus=gpus_in(pod_requests(mapping(pod, "spec"))),
+        restarts=sum(integer(status, "restartCount") for status in statuses),
+        exit_code=max((integer(state, "exitCode") for state in states), default=None) if finished else None,
+        started_at=min(filter(None, (timestamp(state, "startedAt") for state in states)), default=None),
+        finished_at=max(filter(None, (timestamp(state, "finishedAt") for state in states)), default=None),
+        failure_reason=failure_reason,
+        failure=failure,
+        failed_at=failed_at,
+    )
+
+
+def first_to_fail(pods: Sequence[PodFacts], until: datetime | None = None) -> PodFacts | None:
+    """The pod that began the last burst of failures."""
+    failures = [
+        (pod.failed_at, pod)
+        for pod in pods
+        if pod.failed_at and (until is None or pod.failed_at <= until + timedelta(seconds=5))
+    ]
+    if not failures:
+        return None
+    latest = max(at for at, _ in failures)
+    burst = [(at, pod) for at, pod in failures if latest - at <= _BURST]
+    # Timestamps are whole seconds. In a tie, a kill from outside is a likelier cause than an exit code.
+    return min(burst, key=lambda each: (each[0], each[1].failure_reason == "Error", each[1].name))[1]
+
+
+def _obstacle(pod: Json, statuses: list[Json]) -> tuple[str, str]:
+    scheduled = condition(pod, "PodScheduled")
+    if not scheduled and scheduled.reason == "Unschedulable":
+        fit = scheduled.message.partition(" preemption:")[0].partition(" no new claims")[0]
+        return scheduled.reason, sentence(f"fits on no node: {fit}")
+    if not scheduled and scheduled.reason:
+        return scheduled.reason, sentence(f"is not scheduled: {scheduled.message}")
+    for status in statuses:
+        reason = text(status, "state", "waiting", "reason")
+        if reason in _IMAGE_TROUBLE:
+            return "ImagePullBackOff", sentence(f"cannot pull the image {text(status, 'image')}")
+        if reason == "CrashLoopBackOff":
+            return reason, f"keeps crashing ({integer(status, 'restartCount')} restarts)."
+        if reason not in _STARTING:
+            return reason, sentence(f"cannot start: {text(status, 'state', 'waiting', 'message') or reason}")
+    return "", ""
+
+
+def _failure(pod: Json, statuses: list[Json]) -> tuple[str, str, datetime | None]:
+    node = text(pod, "spec", "nodeName")
+    where = f" on {node}" if node else ""
+    crashes = [
+        (status, ended)
+        for status in statuses
+        if integer(ended := mapping(status, "state", "terminated") or mapping(status, "lastState", "terminated"), "exitCode")
+    ]
+    at = (
+        (timestamp(crashes[0][1], "finishedAt") if crashes else None)
+        or condition(pod, "Ready").since
+        or timestamp(pod, "metadata", "creationTimestamp")
+    )
+    failed = text(pod, "status", "phase") == "Failed"
+    if failed and (reason := text(pod, "status", "reason")):
+        what = "was evicted" if reason == "Evicted" else f"failed ({reason})"
+        return reason, sentence(f"{what}{where}: {text(pod, 'status', 'message')}"), at
+    if not crashes or text(pod, "status", "phase") == "Succeeded":
+        return "", "", None
+    status, ended = crashes[0]
+    if ended.get("reason") == "OOMKilled":
+        return "OOMKilled", f"ran out of memory{_memory_limit(pod, text(status, 'name'))}{where}.", at
+    return text(ended, "reason") or "Error", f"exited with code {integer(ended, 'exitCode')}{where}.", at
+
+
+def _memory_limit(pod: Json, name: str) -> str:
+    for container in mappings(pod, "spec", "initContainers") + mappings(pod, "spec", "containers"):
+        limit = quantity_or_zero(mapping(container, "resources", "limits").get("memory"))
+        if container.get("name") == name and limit:
+            return f" (limit {describe_bytes(limit)})"
+    return ""

@@ -1,0 +1,45 @@
+"""What Kubeflow's and KubeDL's jobs have in common: a map of roles, and the same conditions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from jobs.formats.objects import Json, condition, integer, mapping, timestamp
+from jobs.kinds.base import JobKind, Role
+from jobs.kinds.batch import ending
+from jobs.kinds.facts import EPOCH, State, Verdict
+from jobs.kinds.pods import PodFacts
+
+
+@dataclass(frozen=True)
+class ReplicatedJob(JobKind):
+    roles_field: str
+
+    def roles(self, job: Json) -> list[Role]:
+        return [
+            Role(
+                name,
+                max(0, integer(spec, "replicas", default=self.default_replicas(job, name))),
+                ("spec", self.roles_field, name, "template"),
+                mapping(spec, "template"),
+            )
+            for name, spec in mapping(job, "spec", self.roles_field).items()
+        ]
+
+    def default_replicas(self, job: Json, role: str) -> int:
+        return 1
+
+    def outcome(self, job: Json) -> Verdict | None:
+        verdict = ending(job, failure="Failed", success="Succeeded")
+        return verdict and replace(verdict, since=timestamp(job, "status", "completionTime") or verdict.since)
+
+    def activity(self, job: Json, pods: Sequence[PodFacts]) -> Verdict | None:
+        suspended = condition(job, "Suspended")
+        if suspended:
+            return None  # Resumed, but the operator has not seen that yet.
+        if running := condition(job, "Running"):
+            return Verdict(State.RUNNING, since=running.since)
+        # Restarting stays true through a suspension, so it counts only if it came after the resume.
+        restarting = condition(job, "Restarting")
+        if restarting and (restarting.since or EPOCH) >= (suspended.since or EPOCH):
+            return Verdict(State.RUNNING, "Restarting", since=restarting.since)
+        return None

@@ -1,0 +1,112 @@
+"""One job in memory while a batch is applied. It is judged after each event, so batching loses no transition."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from jobs.formats.objects import Json, annotation, text
+from jobs.kinds.base import OWNER_ANNOTATION, JobKind
+from jobs.kinds.facts import FINISHED, Facts, State, Verdict, identity
+from jobs.kinds.pods import PodFacts
+from jobs.kinds.registry import parent_schedule
+from jobs.queues import kueue
+from jobs.queues.facts import EntryFacts
+from jobs.state import Fate, Situation, Surroundings, judge
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobFacts(Facts):
+    api_version: str
+    kind: str
+    state: str
+    reason: str
+    message: str
+    state_since: datetime
+    owner: str
+    queue: str
+    priority: int
+    priority_class: str
+    gpus: int
+    suspendable: bool
+    schedule_uid: str
+    schedule_name: str
+    started_at: datetime | None
+    finished_at: datetime | None
+
+    @property
+    def fate(self) -> Fate:
+        if self.deleted_at is None:
+            return Fate.PRESENT
+        return Fate.VANISHED if self.state == State.LOST else Fate.DELETED
+
+
+@dataclass
+class Ledger:
+    kind: JobKind | None = None  # None while only its pods or its entry have arrived.
+    manifest: Json = field(default_factory=dict)
+    fate: Fate = Fate.PRESENT
+    pods: dict[str, PodFacts] = field(default_factory=dict)
+    entries: dict[str, EntryFacts] = field(default_factory=dict)
+
+    row_id: int | None = None
+    stored: JobFacts | None = None
+    stored_manifest: str = ""
+    facts: JobFacts | None = None
+    transitions: list[JobFacts] = field(default_factory=list)
+
+    def settle(self, surroundings: Surroundings, now: datetime) -> None:
+        if self.kind is None:
+            return
+        job, before = self.manifest, self.facts
+        entry = kueue.current(self.entries.values())
+        situation = Situation(self.kind, job, entry, list(self.pods.values()), self.fate, surroundings)
+        verdict = judge(situation)
+        common = identity(job)
+        moved = before is None or before.state != verdict.state
+        since = _moment(verdict, before, common["created_at"], now) if moved or not before else before.state_since
+        priority, priority_class = situation.priority
+        # Deleting a schedule can orphan its runs, which are still its history.
+        schedule = parent_schedule(job)
+        self.facts = JobFacts(
+            **common,
+            deleted_at=None if self.fate is Fate.PRESENT else (before and before.deleted_at) or now,
+            api_version=text(job, "apiVersion"),
+            kind=self.kind.kind,
+            state=verdict.state.value,
+            reason=verdict.reason,
+            message=verdict.message,
+            state_since=since,
+            owner=annotation(job, OWNER_ANNOTATION),
+            queue=situation.queue,
+            priority=priority,
+            priority_class=priority_class,
+            gpus=self.kind.gpus(job),
+            suspendable=not self.kind.why_not_suspend(job),
+            schedule_uid=schedule.uid if schedule else before.schedule_uid if before else "",
+            schedule_name=schedule.name if schedule else before.schedule_name if before else "",
+            started_at=(before and before.started_at) or _first_start(situation, verdict, since, before is None),
+            finished_at=since if verdict.state in FINISHED else None,
+        )
+        if moved:
+            self.transitions.append(self.facts)
+
+
+def _moment(verdict: Verdict, before: JobFacts | None, created_at: datetime, now: datetime) -> datetime:
+    """When the state began: by the cluster's clock if it says, and never before the previous one."""
+    if before is None:
+        return max(verdict.since or (now if verdict.state in FINISHED else created_at), created_at)
+    if before.state == State.LOST and verdict.since:
+        return verdict.since
+    # An older time belongs to an earlier spell in this state. Whole seconds hide a little of the order.
+    fresh = verdict.since and verdict.since >= before.state_since.replace(microsecond=0)
+    return max(verdict.since if fresh and verdict.since else now, before.state_since)
+
+
+def _first_start(situation: Situation, verdict: Verdict, since: datetime, first_sight: bool) -> datetime | None:
+    starts = [pod.started_at for pod in situation.pods if pod.started_at]
+    if verdict.state is State.RUNNING:
+        return min([since, *starts])
+    if verdict.state is State.PENDING:
+        return None  # Workers can idle before the job as a whole runs.
+    # The controller's start time includes waiting for a node, so it is the last resort.
+    ran_unseen = verdict.state is State.SUCCEEDED or (first_sight and verdict.state is State.FAILED)
+    return min(starts, default=situation.kind.started_at(situation.job) if ran_unseen else None)

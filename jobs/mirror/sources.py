@@ -1,0 +1,88 @@
+"""What is mirrored, and into which rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from jobs import hints
+from jobs.formats.objects import Json, controller_of
+from jobs.kinds import copies
+from jobs.kinds.base import JobKind
+from jobs.kinds.facts import ApiKind, Facts, identity
+from jobs.kinds.pods import POD, PodFacts, read_pod
+from jobs.kinds.priorities import POD_PRIORITY_CLASS, PriorityClassFacts, read_priority_class
+from jobs.kinds.registry import JOB_KINDS, SCHEDULE_KINDS, parent_job
+from jobs.kinds.schedules import ScheduleFacts
+from jobs.models import JobPart, Pod, PriorityClass, Queue, QueueEntry, Schedule
+from jobs.models.base import Mirrored
+from jobs.queues import kueue
+from jobs.queues.facts import EntryFacts, QueueFacts
+from jobs.state import Fate
+
+
+@dataclass(frozen=True)
+class Table:
+    """A kind whose objects map one to one onto rows."""
+
+    kind: ApiKind
+    model: type[Mirrored]
+    facts: type[Facts]
+    read: Callable[[Json], Facts]
+    topic: str = ""
+    # For rows that belong to a job: its UID, "" if orphaned, or None if the object is no job's.
+    job_uid: Callable[[Json], str | None] = lambda obj: ""
+
+
+def _owning_job(obj: Json) -> str | None:
+    if parent := parent_job(obj):
+        return parent.uid
+    return None if controller_of(obj) else ""
+
+
+PODS = Table(POD, Pod, PodFacts, read_pod, job_uid=_owning_job)
+ENTRIES = Table(kueue.WORKLOAD, QueueEntry, EntryFacts, kueue.read_workload, hints.LINES, kueue.job_uid)
+PARTS = {
+    key: Table(kind, JobPart, Facts, lambda obj: Facts(**identity(obj)), job_uid=_owning_job)
+    for key, kind in JOB_KINDS.items()
+}
+TABLES = {
+    table.kind.key: table
+    for table in (
+        PODS,
+        ENTRIES,
+        *(Table(kind, Queue, QueueFacts, kueue.read_queue, hints.QUEUES) for kind in (kueue.CLUSTER_QUEUE, kueue.LOCAL_QUEUE)),
+        *(Table(kind, PriorityClass, PriorityClassFacts, read_priority_class, hints.QUEUES) for kind in (kueue.PRIORITY_CLASS, POD_PRIORITY_CLASS)),
+        *(Table(kind, Schedule, ScheduleFacts, kind.read, hints.SCHEDULES) for kind in SCHEDULE_KINDS.values()),
+    )
+}
+KINDS: dict[str, ApiKind] = {**{key: table.kind for key, table in TABLES.items()}, **JOB_KINDS}
+
+
+@dataclass(frozen=True, slots=True)
+class RowUpdate:
+    table: Table
+    facts: Facts
+    job_uid: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class JobUpdate:
+    kind: JobKind
+    uid: str
+    manifest: Json | None  # None keeps the stored one, and only judges the job again.
+    fate: Fate | None = None
+
+
+Update = RowUpdate | JobUpdate
+
+
+def translate(key: str, obj: Json, deleted_at: datetime | None) -> Update | None:
+    """Keeps only what we store, so that a backlog of events stays small. None for what is not ours."""
+    if key in JOB_KINDS and not parent_job(obj):
+        fate = Fate.DELETED if deleted_at else Fate.PRESENT
+        return JobUpdate(JOB_KINDS[key], obj["metadata"]["uid"], copies.for_storage(obj), fate)
+    table = PARTS.get(key) or TABLES[key]
+    if (job_uid := table.job_uid(obj)) is None:
+        return None
+    facts = table.read(obj)
+    return RowUpdate(table, replace(facts, deleted_at=deleted_at) if deleted_at else facts, job_uid)

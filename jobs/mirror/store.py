@@ -1,0 +1,117 @@
+"""The mirror's side of the database, for one cluster. One thread uses it."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from django.db import OperationalError
+from django.utils import timezone
+
+from jobs import hints
+from jobs.kinds.facts import ACTIVE
+from jobs.kinds.priorities import POD_PRIORITY_CLASS
+from jobs.kinds.registry import JOB_KINDS
+from jobs.mirror import rows
+from jobs.mirror.batch import Batch
+from jobs.mirror.sources import PARTS, TABLES, JobUpdate, RowUpdate, Update
+from jobs.models import Job, KindStatus, PriorityClass, SyncState
+from jobs.queues import kueue
+from jobs.state import Fate, Surroundings
+
+log = logging.getLogger(__name__)
+
+BATCH_SIZE = 250  # Short transactions leave room for sign-ins and actions to write.
+
+
+@dataclass(frozen=True, slots=True)
+class Complete:
+    """A whole list of a kind has been sent; what is not in `uids` has gone."""
+
+    key: str
+    uids: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    key: str
+    state: SyncState
+    version: str = ""
+    message: str = ""
+
+
+class Store:
+    def __init__(self, cluster_id: int) -> None:
+        self._cluster_id = cluster_id
+        self._fresh_kinds: set[str] = set()
+        self._reports: dict[str, Report] = {}
+        self._surroundings = self._read_surroundings()
+
+    def update(self, updates: Sequence[Update]) -> None:
+        """Raises OperationalError while the database is away. Applying the same updates again is harmless."""
+        self._fresh_kinds.update(u.kind.key for u in updates if isinstance(u, JobUpdate) and u.fate)
+        for start in range(0, len(updates), BATCH_SIZE):
+            self._write(updates[start : start + BATCH_SIZE])
+        if any(isinstance(u, RowUpdate) and u.table.model is PriorityClass for u in updates):
+            self._follow_surroundings()
+
+    def complete(self, listing: Complete) -> None:
+        """A list shows a deletion only by absence."""
+        key, now = listing.key, timezone.now()
+        table = PARTS.get(key) or TABLES[key]
+        present = table.model._default_manager.filter(cluster=self._cluster_id, source=key, deleted_at=None)
+        gone = sorted(set(present.values_list("uid", flat=True)) - listing.uids)
+        for start in range(0, len(gone), BATCH_SIZE):
+            stored = rows.load(present.filter(uid__in=gone[start : start + BATCH_SIZE]), table.facts)
+            self.update([RowUpdate(table, replace(facts, deleted_at=now)) for facts, _ in stored])
+        if kind := JOB_KINDS.get(key):
+            jobs = Job.objects.filter(cluster=self._cluster_id, source=key, deleted_at=None)
+            vanished = set(jobs.values_list("uid", flat=True)) - listing.uids
+            self.update([JobUpdate(kind, uid, None, Fate.VANISHED) for uid in sorted(vanished)])
+
+    def report(self, report: Report) -> None:
+        if self._reports.get(report.key) == report:
+            return
+        status, _ = KindStatus.objects.get_or_create(
+            cluster_id=self._cluster_id, source=report.key, defaults={"since": timezone.now()}
+        )
+        if status.state != report.state:
+            status.since = timezone.now()
+            if report.state in (SyncState.FORBIDDEN, SyncState.FAILING):
+                log.warning("Cannot mirror %s: %s", report.key, report.message)
+        status.state, status.version, status.message = report.state, report.version, report.message
+        status.save()
+        self._reports[report.key] = report
+        self._follow_surroundings()
+        hints.announce([hints.CLUSTER])
+
+    def _write(self, updates: Sequence[Update]) -> None:
+        try:
+            hints.announce(Batch(self._cluster_id, self._surroundings, self._fresh_kinds).apply(updates))
+        except OperationalError:
+            raise
+        except Exception:
+            # One object that we cannot handle must not hold back the others.
+            if len(updates) == 1:
+                only = updates[0]
+                log.exception("Skipped the object %s", only.uid if isinstance(only, JobUpdate) else only.facts.uid)
+                return
+            self._write(updates[: len(updates) // 2])
+            self._write(updates[len(updates) // 2 :])
+
+    def _read_surroundings(self) -> Surroundings:
+        classes = PriorityClass.objects.filter(cluster=self._cluster_id, deleted_at=None)
+        workloads = self._reports.get(kueue.WORKLOAD.key)
+        return Surroundings(
+            has_queues=workloads is None or workloads.state != SyncState.MISSING,
+            queue_priorities=dict(classes.filter(source=kueue.PRIORITY_CLASS.key).values_list("name", "value")),
+            pod_priorities=dict(classes.filter(source=POD_PRIORITY_CLASS.key).values_list("name", "value")),
+        )
+
+    def _follow_surroundings(self) -> None:
+        before, self._surroundings = self._surroundings, self._read_surroundings()
+        if before != self._surroundings:
+            self.update(list(self._active_jobs()))
+
+    def _active_jobs(self) -> Iterable[JobUpdate]:
+        jobs = Job.objects.filter(cluster=self._cluster_id, source__in=self._fresh_kinds, state__in=ACTIVE)
+        return (JobUpdate(JOB_KINDS[source], uid, None) for source, uid in jobs.values_list("source", "uid"))

@@ -1,0 +1,27 @@
+from jobs.models.access import Access, Grant, Role
+from jobs.models.audit import AuditEntry, Outcome, WaitingResume
+from jobs.models.clusters import Cluster, KindStatus, SyncState
+from jobs.models.jobs import Job, JobPart, Manifest, Pod, Transition
+from jobs.models.queues import PriorityClass, Queue, QueueEntry
+from jobs.models.schedules import Schedule
+
+__all__ = [
+    "Access",
+    "AuditEntry",
+    "Cluster",
+    "Grant",
+    "Job",
+    "JobPart",
+    "KindStatus",
+    "Manifest",
+    "Outcome",
+    "Pod",
+    "PriorityClass",
+    "Queue",
+    "QueueEntry",
+    "Role",
+    "Schedule",
+    "SyncState",
+    "Transition",
+    "WaitingResume",
+]

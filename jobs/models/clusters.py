@@ -1,0 +1,48 @@
+from django.db import models
+
+
+class Cluster(models.Model):
+    identity = models.TextField(unique=True, help_text="The UID of kube-system, else the URL.")
+    name = models.TextField()
+    url = models.TextField("URL")
+    configured = models.BooleanField(default=True, help_text="Other clusters keep their history, out of sight.")
+    simulated = models.BooleanField(default=False)
+    trouble = models.TextField(blank=True, help_text="Why the cluster cannot be reached now.")
+    trouble_since = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SyncState(models.TextChoices):
+    LOADING = "loading"
+    SYNCED = "synced"
+    MISSING = "missing", "Not installed"
+    FORBIDDEN = "forbidden"
+    FAILING = "failing"
+
+
+class KindStatus(models.Model):
+    """How the mirror of one kind is doing."""
+
+    cluster = models.ForeignKey(Cluster, models.CASCADE, related_name="kinds")
+    source = models.TextField("kind")
+    version = models.TextField(blank=True)
+    state = models.TextField(choices=SyncState)
+    message = models.TextField(blank=True)
+    since = models.DateTimeField()
+
+    class Meta:
+        verbose_name_plural = "kind statuses"
+        constraints = [models.UniqueConstraint(fields=["cluster", "source"], name="one_status_per_kind")]
+
+    def __str__(self) -> str:
+        return self.source
+
+    @property
+    def kind(self) -> str:
+        return self.source.partition(".")[0]
+
+    @property
+    def group(self) -> str:
+        return self.source.partition(".")[2]

@@ -1,0 +1,136 @@
+import orjson
+from django.db import models
+from django.urls import reverse
+
+from jobs.formats.objects import Json, mapping
+from jobs.kinds import copies
+from jobs.kinds.base import JobKind
+from jobs.kinds.facts import ACTIVE, State
+from jobs.kinds.registry import JOB_KINDS
+from jobs.models.access import Access
+from jobs.models.base import Mirrored, ScopedQuerySet, present_index
+
+STATES = [(state.value, state.value) for state in State]
+
+
+class Job(Mirrored):
+    """Kept narrow, for lists. Its manifest, pods and transitions live beside it."""
+
+    api_version = models.TextField("API version")
+    kind = models.TextField()
+    state = models.TextField(choices=STATES)
+    reason = models.TextField(blank=True)
+    message = models.TextField(blank=True)
+    state_since = models.DateTimeField()
+    owner = models.TextField(blank=True)
+    queue = models.TextField(blank=True)
+    priority = models.IntegerField(default=0)
+    priority_class = models.TextField(blank=True)
+    gpus = models.IntegerField("GPUs", default=0)
+    suspendable = models.BooleanField(default=True)
+    schedule_uid = models.TextField("schedule UID", blank=True)
+    schedule_name = models.TextField("schedule", blank=True)
+    started_at = models.DateTimeField("started", null=True, blank=True)
+    finished_at = models.DateTimeField("finished", null=True, blank=True)
+
+    objects = ScopedQuerySet["Job"].as_manager()
+
+    class Meta(Mirrored.Meta):
+        indexes = [
+            present_index("job_present"),
+            models.Index(fields=["created_at"], name="job_newest"),
+            models.Index(fields=["state", "created_at"], name="job_by_state"),
+            models.Index(fields=["namespace", "created_at"], name="job_by_namespace"),
+            models.Index(fields=["schedule_uid", "created_at"], name="job_by_schedule"),
+            models.Index(fields=["name"], name="job_by_name"),
+            models.Index(fields=["cluster", "state", "namespace", "kind", "queue"], name="job_counts"),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("job", args=[self.uid])
+
+    @property
+    def job_kind(self) -> JobKind:
+        return JOB_KINDS[self.source]
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ACTIVE
+
+    def pods(self) -> models.QuerySet["Pod"]:
+        """Those still in the cluster first, then the newest."""
+        pods = Pod.objects.filter(job_uid=self.uid, cluster=self.cluster_id)
+        return pods.order_by(models.F("deleted_at").desc(nulls_first=True), "role", "name")
+
+    def manifest_for(self, access: Access) -> Json:
+        manifest = self.manifest.load()
+        return manifest if access.can_see_env(self.namespace) else mapping(copies.masked(manifest))
+
+
+class Manifest(models.Model):
+    """A job's object as last seen."""
+
+    job = models.OneToOneField(Job, models.CASCADE, primary_key=True)
+    body = models.TextField()
+
+    def __str__(self) -> str:
+        return str(self.job)
+
+    def load(self) -> Json:
+        return mapping(orjson.loads(self.body))
+
+
+class Transition(models.Model):
+    job = models.ForeignKey(Job, models.CASCADE, related_name="transitions")
+    state = models.TextField(choices=STATES)
+    reason = models.TextField(blank=True)
+    message = models.TextField(blank=True)
+    at = models.DateTimeField(help_text="By the cluster's clock, where it says.")
+    seen_at = models.DateTimeField("seen")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.state
+
+
+class JobPart(Mirrored):
+    """A job that another job controls, such as an MPIJob's launcher. Its pods count as the parent's."""
+
+    job_uid = models.TextField(db_index=True)
+
+    class Meta(Mirrored.Meta):
+        indexes = [present_index("part_present")]
+
+
+class Pod(Mirrored):
+    # No foreign key: a pod can arrive before its job.
+    job_uid = models.TextField("job UID", db_index=True)
+    role = models.TextField(blank=True)
+    node = models.TextField(blank=True)
+    phase = models.TextField()
+    stopping = models.BooleanField(default=False)
+    reason = models.TextField(blank=True)
+    message = models.TextField(blank=True)
+    container = models.TextField(blank=True)
+    gpus = models.IntegerField("GPUs", default=0)
+    restarts = models.IntegerField(default=0)
+    exit_code = models.IntegerField(null=True, blank=True)
+    started_at = models.DateTimeField("started", null=True, blank=True)
+    finished_at = models.DateTimeField("finished", null=True, blank=True)
+    failure_reason = models.TextField(blank=True)
+    failure = models.TextField(blank=True)
+    failed_at = models.DateTimeField("failed", null=True, blank=True)
+
+    objects = ScopedQuerySet["Pod"].as_manager()
+
+    class Meta(Mirrored.Meta):
+        indexes = [present_index("pod_present")]
+
+    @property
+    def status(self) -> str:
+        """The phase, but a pod that was stopped from outside has not failed."""
+        if self.phase == "Succeeded" or (self.phase == "Failed" and (self.failure or not self.stopping)):
+            return self.phase
+        return "Stopped" if self.deleted_at else "Stopping" if self.stopping else self.phase
