@@ -1,5 +1,6 @@
 """A local cluster: a real Kubernetes control plane, with simulated nodes, Kueue and training operators."""
 
+from sandbox.cluster import Sandbox
 from sandbox.errors import SandboxError
 
-__all__ = ["SandboxError"]
+__all__ = ["Sandbox", "SandboxError"]

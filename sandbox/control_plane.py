@@ -13,6 +13,7 @@ from typing import Self
 import yaml
 
 from jobs.cluster import Client, ClusterError, Credentials
+from jobs.formats.objects import Json
 from sandbox import binaries
 from sandbox.errors import SandboxError
 from sandbox.pki import LOOPBACK, Pki, write_private
@@ -122,15 +123,17 @@ class ControlPlane:
     def start_controllers(self) -> None:
         """The garbage collector looks for new kinds every 30 s, so CRDs are best installed before this."""
         self._progress("Starting the controller manager and the scheduler")
-        flags = (
+        self._run(
+            "kube-controller-manager",
             f"--kubeconfig={self.kubeconfig}",
+            f"--controllers={CONTROLLERS}",
             "--leader-elect=false",
             "--secure-port=0",
             "--kube-api-qps=200",
             "--kube-api-burst=400",
         )
-        self._run("kube-controller-manager", *flags, f"--controllers={CONTROLLERS}")
-        self._run("kube-scheduler", *flags)
+        write_private(self.state_dir / "scheduler.yaml", yaml.safe_dump(_scheduler_config(self.kubeconfig)))
+        self._run("kube-scheduler", "--config=scheduler.yaml", "--secure-port=0")
 
     def _claim_state_dir(self) -> None:
         try:
@@ -208,6 +211,23 @@ class ControlPlane:
                 return bool(self.client.request("GET", "/api/v1/namespaces/default"))
         except ClusterError:
             return False
+
+
+def _scheduler_config(kubeconfig: Path) -> Json:
+    # By default pods are spread out, which soon leaves no node with room for a large one.
+    packing = {"type": "MostAllocated", "resources": [{"name": "nvidia.com/gpu", "weight": 1}]}
+    return {
+        "apiVersion": "kubescheduler.config.k8s.io/v1",
+        "kind": "KubeSchedulerConfiguration",
+        "clientConnection": {"kubeconfig": str(kubeconfig), "qps": 200, "burst": 400},
+        "leaderElection": {"leaderElect": False},
+        "profiles": [
+            {
+                "plugins": {"score": {"enabled": [{"name": "NodeResourcesFit", "weight": 10}]}},
+                "pluginConfig": [{"name": "NodeResourcesFit", "args": {"scoringStrategy": packing}}],
+            }
+        ],
+    }
 
 
 def _free_port() -> int:

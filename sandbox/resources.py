@@ -1,6 +1,9 @@
 """The API collections that the sandbox uses."""
 
+from typing import Any
+
 from jobs.cluster import Resource
+from jobs.formats.objects import Json
 
 NODES = Resource("", "v1", "nodes", "Node")
 CONFIG_MAPS = Resource("", "v1", "configmaps", "ConfigMap")
@@ -27,3 +30,8 @@ LOCAL_QUEUES = Resource(KUEUE, "v1beta2", "localqueues", "LocalQueue")
 CLUSTER_QUEUES = Resource(KUEUE, "v1beta2", "clusterqueues", "ClusterQueue")
 FLAVORS = Resource(KUEUE, "v1beta2", "resourceflavors", "ResourceFlavor")
 WORKLOAD_PRIORITY_CLASSES = Resource(KUEUE, "v1beta2", "workloadpriorityclasses", "WorkloadPriorityClass")
+
+
+def manifest(resource: Resource, name: str, namespace: str = "", **fields: Any) -> Json:
+    metadata = {"name": name, **({"namespace": namespace} if namespace else {}), **fields.pop("metadata", {})}
+    return {"apiVersion": resource.api_version, "kind": resource.kind, "metadata": metadata, **fields}
