@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from jobs.formats.objects import Json, dig, text
-from jobs.kinds.base import JobKind
+from jobs.kinds.base import SUSPENDED_FIELD, JobKind
 from jobs.kinds.facts import State, Verdict, is_deleting
 from jobs.kinds.pods import PodFacts, first_to_fail
 from jobs.queues import kueue
@@ -49,6 +49,13 @@ class Situation:
         return named if self.surroundings.has_queues and self.kind.suspend_field else ""
 
     @property
+    def held_by_queue(self) -> bool:
+        """Whether the job's suspend field is its queue's to set."""
+        if not self.queue or self.entry:
+            return bool(self.queue)
+        return self.kind.is_suspended(self.job) and not text(self.job, *SUSPENDED_FIELD)
+
+    @property
     def priority(self) -> tuple[int, str]:
         """The value and class in force. Kueue can ignore a job's label, so its entry decides."""
         if self.entry:
@@ -72,7 +79,9 @@ def judge(situation: Situation) -> Verdict:
         return _explained(foregone, situation.pods)
     if situation.fate is Fate.DELETED or deleting:
         return Verdict(State.CANCELLED, message="Deleted before it finished.")
-    return Verdict(State.LOST, message="It vanished while Runyard was not watching, so its outcome is unknown.")
+    return Verdict(
+        State.LOST, message="It vanished while Runyard was not watching, so its outcome is unknown."
+    )
 
 
 def _while_present(situation: Situation) -> Verdict:
@@ -91,7 +100,7 @@ def _while_present(situation: Situation) -> Verdict:
 
 def _held(situation: Situation) -> Verdict:
     entry = situation.entry
-    if not situation.queue:
+    if not situation.held_by_queue:
         verdict = Verdict(State.SUSPENDED)
     elif entry and entry.state:
         verdict = Verdict(State(entry.state), entry.reason, entry.message, entry.since)

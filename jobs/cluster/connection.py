@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from jobs.cluster.client import Client
 from jobs.cluster.discovery import Catalogue, discover
+from jobs.cluster.errors import ClusterError
 from jobs.cluster.resource import Resource
 from jobs.kinds.facts import ApiKind
 
@@ -28,3 +29,9 @@ class Connection:
 
 # By Cluster id.
 connections: dict[int, Connection] = {}
+
+
+def connection_to(cluster_id: int) -> Connection:
+    if connection := connections.get(cluster_id):
+        return connection
+    raise ClusterError(503, "this process is not connected to the cluster")

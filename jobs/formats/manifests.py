@@ -40,7 +40,9 @@ class Document:
 
 def check_size(size: int) -> None:
     if size > MAX_BYTES:
-        raise TooLarge(Problem(f"The manifest is {size:,} bytes, and the limit is 1 MiB ({MAX_BYTES:,} bytes)."))
+        raise TooLarge(
+            Problem(f"The manifest is {size:,} bytes, and the limit is 1 MiB ({MAX_BYTES:,} bytes).")
+        )
 
 
 def decode(data: bytes) -> str:
@@ -65,7 +67,9 @@ def load(source: str) -> list[Document]:
     except (yaml.YAMLError, UnicodeError) as error:
         bad = yaml.reader.Reader.NON_PRINTABLE.search(source)
         line = source.count("\n", 0, bad.start()) + 1 if bad else None
-        raise BadInput(Problem("There is a control character that YAML does not allow.", line=line)) from error
+        raise BadInput(
+            Problem("There is a control character that YAML does not allow.", line=line)
+        ) from error
 
 
 def dump(value: Any) -> str:
@@ -182,7 +186,9 @@ class _Reader:
         if depth > MAX_DEPTH:
             raise _bad(event, f"The nesting is too deep: the limit is {MAX_DEPTH} levels.")
         if self._values > MAX_VALUES or self._characters > MAX_CHARACTERS:
-            raise _bad(event, f"With aliases expanded, this is over the limit of {MAX_VALUES:,} values or 2 MiB.")
+            raise _bad(
+                event, f"With aliases expanded, this is over the limit of {MAX_VALUES:,} values or 2 MiB."
+            )
 
 
 def _scalar(event: yaml.ScalarEvent) -> scalars.Scalar:

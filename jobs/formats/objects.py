@@ -60,6 +60,14 @@ def nest(path: tuple[str, ...], value: Any) -> Json:
     return {path[0]: nest(path[1:], value) if path[1:] else value}
 
 
+def put(obj: Json, path: tuple[str, ...], value: Any) -> None:
+    """Sets one field, making the maps on the way to it."""
+    for step in path[:-1]:
+        obj[step] = mapping(obj, step)
+        obj = obj[step]
+    obj[path[-1]] = value
+
+
 def spell(path: Path) -> str:
     """A path as Kubernetes writes it: `spec.containers[0].image`."""
     return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).removeprefix(".")

@@ -6,12 +6,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import ClassVar
 
-from jobs.formats.objects import INT32_MAX, Json, Path, dig, mapping, text, timestamp
+from jobs.formats.objects import INT32_MAX, Json, Path, annotation, dig, mapping, text, timestamp
 from jobs.kinds.facts import ApiKind, Verdict
 from jobs.kinds.pods import PodFacts
 from jobs.kinds.resources import gpus_in, pod_requests
 
 OWNER_ANNOTATION = "runyard/owner"
+# A job can name a queue that never takes it in. This tells a person's suspension from that queue's.
+SUSPENDED_FIELD = ("metadata", "annotations", "runyard/suspended")
+
+
+def owner_of(obj: Json) -> str:
+    return annotation(obj, OWNER_ANNOTATION)[:253]  # Longer than any username.
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +77,11 @@ class JobKind(ApiKind, ABC):
 
     def priority_fields(self, job: Json) -> list[Path]:
         """Each field that can hold a pod PriorityClass's name or a bare priority, the deciding one first."""
-        return [(*role.path, "spec", name) for role in self.roles(job) for name in ("priorityClassName", "priority")]
+        return [
+            (*role.path, "spec", name)
+            for role in self.roles(job)
+            for name in ("priorityClassName", "priority")
+        ]
 
     def host_access(self, job: Json) -> list[Path]:
         """Fields outside the pod templates that make the controller hand its pods a part of the node."""

@@ -8,14 +8,23 @@ from jobs.kinds.base import JobKind, Role
 from jobs.kinds.facts import EPOCH, State, Verdict, sentence
 from jobs.kinds.pods import PodFacts
 
-_GENERATED_LABELS = [prefix + name for prefix in ("", "batch.kubernetes.io/") for name in ("controller-uid", "job-name")]
+_GENERATED_LABELS = [
+    prefix + name for prefix in ("", "batch.kubernetes.io/") for name in ("controller-uid", "job-name")
+]
 
 
 class BatchJob(JobKind):
     suspend_field = ("spec", "suspend")
 
     def roles(self, job: Json) -> list[Role]:
-        return [Role("pod", pods_at_once(mapping(job, "spec")), ("spec", "template"), mapping(job, "spec", "template"))]
+        return [
+            Role(
+                "pod",
+                pods_at_once(mapping(job, "spec")),
+                ("spec", "template"),
+                mapping(job, "spec", "template"),
+            )
+        ]
 
     def outcome(self, job: Json) -> Verdict | None:
         verdict = ending(job, failure="Failed", success="Complete")
@@ -31,7 +40,9 @@ class BatchJob(JobKind):
             return None  # Resumed, but the controller has not seen that yet.
         # The start time is reset on resume, so this leaves out the pods of earlier attempts.
         began = self.started_at(job) or EPOCH
-        current = [pod for pod in pods if pod.deleted_at is None and (pod.unfinished or pod.created_at >= began)]
+        current = [
+            pod for pod in pods if pod.deleted_at is None and (pod.unfinished or pod.created_at >= began)
+        ]
         phases = {pod.phase for pod in current if not pod.stopping}
         if "Running" in phases or integer(job, "status", "ready"):
             starts = [pod.started_at for pod in current if pod.started_at]
@@ -50,7 +61,10 @@ class BatchJob(JobKind):
         spec.pop("manualSelector", None)
         if set(mapping(spec, "selector", "matchLabels")) & set(_GENERATED_LABELS):
             del spec["selector"]
-            for labels in (mapping(job, "metadata", "labels"), mapping(spec, "template", "metadata", "labels")):
+            for labels in (
+                mapping(job, "metadata", "labels"),
+                mapping(spec, "template", "metadata", "labels"),
+            ):
                 for key in _GENERATED_LABELS:
                     labels.pop(key, None)
 

@@ -4,15 +4,23 @@ import copy
 from typing import Any
 
 from jobs.formats.objects import Json, mapping
-from jobs.kinds.base import JobKind
+from jobs.kinds.base import SUSPENDED_FIELD, JobKind
 
 MASK = "••••••"
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-_SERVER_METADATA = (
-    "uid resourceVersion generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds "
-    "managedFields ownerReferences finalizers selfLink"
-).split()
+_SERVER_METADATA = [
+    "uid",
+    "resourceVersion",
+    "generation",
+    "creationTimestamp",
+    "deletionTimestamp",
+    "deletionGracePeriodSeconds",
+    "managedFields",
+    "ownerReferences",
+    "finalizers",
+    "selfLink",
+]
 
 
 def for_storage(obj: Json) -> Json:
@@ -29,6 +37,7 @@ def for_submission(kind: JobKind, job: Json) -> Json:
     job.pop("status", None)
     for key in _SERVER_METADATA:
         job["metadata"].pop(key, None)
+    mapping(job, *SUSPENDED_FIELD[:-1]).pop(SUSPENDED_FIELD[-1], None)
     kind.strip_generated(job)
     return job
 

@@ -54,14 +54,21 @@ class PodFacts(Facts):
         """Keeps a failure seen before the deletion began; afterwards it looks like any stopped pod."""
         if earlier and earlier.failure and not self.failure:
             return replace(
-                self, failure_reason=earlier.failure_reason, failure=earlier.failure, failed_at=earlier.failed_at
+                self,
+                failure_reason=earlier.failure_reason,
+                failure=earlier.failure,
+                failed_at=earlier.failed_at,
             )
         return self
 
 
 def read_pod(pod: Json) -> PodFacts:
     statuses = mappings(pod, "status", "initContainerStatuses") + mappings(pod, "status", "containerStatuses")
-    states = [state for status in mappings(pod, "status", "containerStatuses") for state in mapping(status, "state").values()]
+    states = [
+        state
+        for status in mappings(pod, "status", "containerStatuses")
+        for state in mapping(status, "state").values()
+    ]
     phase = text(pod, "status", "phase") or "Pending"
     finished = phase in ("Succeeded", "Failed")
     reason, message = ("", "") if finished else _obstacle(pod, statuses)
@@ -126,7 +133,10 @@ def _failure(pod: Json, statuses: list[Json]) -> tuple[str, str, datetime | None
     crashes = [
         (status, ended)
         for status in statuses
-        if integer(ended := mapping(status, "state", "terminated") or mapping(status, "lastState", "terminated"), "exitCode")
+        if integer(
+            ended := mapping(status, "state", "terminated") or mapping(status, "lastState", "terminated"),
+            "exitCode",
+        )
     ]
     at = (
         (timestamp(crashes[0][1], "finishedAt") if crashes else None)

@@ -18,5 +18,8 @@ class PriorityClassFacts(Facts):
 
 def read_priority_class(obj: Json) -> PriorityClassFacts:
     return PriorityClassFacts(
-        **identity(obj), kind=text(obj, "kind"), value=integer(obj, "value"), description=text(obj, "description")
+        **identity(obj),
+        kind=text(obj, "kind"),
+        value=integer(obj, "value"),
+        description=text(obj, "description"),
     )

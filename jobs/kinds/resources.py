@@ -30,6 +30,11 @@ def is_gpu(resource: str) -> bool:
     return resource.endswith("/gpu") or resource.startswith(("nvidia.com/mig-", "gpu.intel.com/i915"))
 
 
+def resource_name(resource: str) -> str:
+    """For people. A slice of a GPU keeps its own name, which says how large it is."""
+    return "GPU" if resource.endswith("/gpu") else "CPU" if resource == "cpu" else resource
+
+
 def gpus_in(resources: Mapping[str, Decimal]) -> int:
     return int(sum(amount for name, amount in resources.items() if is_gpu(name)))
 

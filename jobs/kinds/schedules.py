@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from jobs.formats.objects import Json, annotation, dig, text, timestamp
-from jobs.kinds.base import OWNER_ANNOTATION
+from jobs.formats.objects import Json, dig, text, timestamp
+from jobs.kinds.base import owner_of
 from jobs.kinds.facts import ApiKind, Facts, identity
 
 
@@ -36,7 +36,7 @@ class ScheduleKind(ApiKind):
             **identity(schedule),
             api_version=text(schedule, "apiVersion"),
             kind=self.kind,
-            owner=annotation(schedule, OWNER_ANNOTATION),
+            owner=owner_of(schedule),
             schedule=expression.strip(),
             time_zone=zone,
             suspended=dig(schedule, *self.suspend_field) is True,
@@ -49,7 +49,9 @@ class ScheduleKind(ApiKind):
 class Cron(ScheduleKind):
     def job_kind(self, schedule: Json) -> str:
         # KubeDL reads the first and cron-operator the second.
-        return text(schedule, "spec", "template", "kind") or text(schedule, "spec", "template", "workload", "kind")
+        return text(schedule, "spec", "template", "kind") or text(
+            schedule, "spec", "template", "workload", "kind"
+        )
 
 
 CRON_JOB = ScheduleKind("batch", "CronJob", ("v1",))

@@ -1,13 +1,14 @@
 """One batch of updates: read what it touches, apply it in memory in order, write it in one transaction."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 import orjson
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from jobs import hints
@@ -16,7 +17,7 @@ from jobs.kinds.registry import JOB_KINDS
 from jobs.mirror import rows
 from jobs.mirror.ledger import JobFacts, Ledger
 from jobs.mirror.sources import ENTRIES, PODS, JobUpdate, RowUpdate, Update
-from jobs.models import Job, JobPart, Manifest, Pod, QueueEntry, Transition
+from jobs.models import Job, JobPart, Manifest, Pod, QueueEntry, Tally, Transition
 from jobs.models.base import Mirrored
 from jobs.queues.facts import EntryFacts
 from jobs.state import Fate, Surroundings
@@ -100,10 +101,14 @@ class Batch:
                 stored_manifest=body,
                 facts=facts,
             )
-        telling = self._in_cluster(Pod, job_uid__in=uids).filter(Q(deleted_at=None) | Q(failed_at__isnull=False))
+        telling = self._in_cluster(Pod, job_uid__in=uids).filter(
+            Q(deleted_at=None) | Q(failed_at__isnull=False)
+        )
         for pod, (job_uid,) in rows.load(telling, PodFacts, "job_uid"):
             self._ledgers[job_uid].pods[pod.uid] = pod
-        for entry, (job_uid,) in rows.load(self._in_cluster(QueueEntry, job_uid__in=uids), EntryFacts, "job_uid"):
+        for entry, (job_uid,) in rows.load(
+            self._in_cluster(QueueEntry, job_uid__in=uids), EntryFacts, "job_uid"
+        ):
             self._ledgers[job_uid].entries[entry.uid] = entry
 
     def _apply_job(self, update: JobUpdate) -> None:
@@ -144,12 +149,17 @@ class Batch:
         for ledger, row_id in zip(changed, rows.save(Job, self._cluster_id, job_rows), strict=True):
             ledger.row_id = row_id
             self._topics.add(hints.JOBS)
+        if any(row["schedule_uid"] for row in job_rows):
+            self._topics.add(hints.SCHEDULES)
+        self._tally(changed)
         manifests = [
             Manifest(job_id=ledger.row_id, body=body)
             for ledger in ledgers
             if (body := orjson.dumps(ledger.manifest).decode()) != ledger.stored_manifest
         ]
-        Manifest.objects.bulk_create(manifests, update_conflicts=True, unique_fields=["job"], update_fields=["body"])
+        Manifest.objects.bulk_create(
+            manifests, update_conflicts=True, unique_fields=["job"], update_fields=["body"]
+        )
         Transition.objects.bulk_create(
             Transition(
                 job_id=ledger.row_id,
@@ -162,3 +172,12 @@ class Batch:
             for ledger in ledgers
             for facts in ledger.transitions
         )
+
+    def _tally(self, changed: list[Ledger]) -> None:
+        group_of = attrgetter(*Tally.BY)
+        moves = Counter(group_of(ledger.facts) for ledger in changed)
+        moves.subtract(group_of(ledger.stored) for ledger in changed if ledger.stored)
+        for values, difference in moves.items():
+            group = dict(zip(Tally.BY, values, strict=True), cluster_id=self._cluster_id)
+            if difference and not Tally.objects.filter(**group).update(jobs=F("jobs") + difference):
+                Tally.objects.create(**group, jobs=difference)

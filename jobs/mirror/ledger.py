@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from jobs.formats.objects import Json, annotation, text
-from jobs.kinds.base import OWNER_ANNOTATION, JobKind
+from jobs.formats.objects import Json, text
+from jobs.kinds.base import JobKind, owner_of
 from jobs.kinds.facts import FINISHED, Facts, State, Verdict, identity
 from jobs.kinds.pods import PodFacts
 from jobs.kinds.registry import parent_schedule
@@ -62,7 +62,9 @@ class Ledger:
         verdict = judge(situation)
         common = identity(job)
         moved = before is None or before.state != verdict.state
-        since = _moment(verdict, before, common["created_at"], now) if moved or not before else before.state_since
+        since = (
+            _moment(verdict, before, common["created_at"], now) if moved or not before else before.state_since
+        )
         priority, priority_class = situation.priority
         # Deleting a schedule can orphan its runs, which are still its history.
         schedule = parent_schedule(job)
@@ -75,7 +77,7 @@ class Ledger:
             reason=verdict.reason,
             message=verdict.message,
             state_since=since,
-            owner=annotation(job, OWNER_ANNOTATION),
+            owner=owner_of(job),
             queue=situation.queue,
             priority=priority,
             priority_class=priority_class,
@@ -83,7 +85,8 @@ class Ledger:
             suspendable=not self.kind.why_not_suspend(job),
             schedule_uid=schedule.uid if schedule else before.schedule_uid if before else "",
             schedule_name=schedule.name if schedule else before.schedule_name if before else "",
-            started_at=(before and before.started_at) or _first_start(situation, verdict, since, before is None),
+            started_at=(before and before.started_at)
+            or _first_start(situation, verdict, since, before is None),
             finished_at=since if verdict.state in FINISHED else None,
         )
         if moved:
@@ -101,7 +104,9 @@ def _moment(verdict: Verdict, before: JobFacts | None, created_at: datetime, now
     return max(verdict.since if fresh and verdict.since else now, before.state_since)
 
 
-def _first_start(situation: Situation, verdict: Verdict, since: datetime, first_sight: bool) -> datetime | None:
+def _first_start(
+    situation: Situation, verdict: Verdict, since: datetime, first_sight: bool
+) -> datetime | None:
     starts = [pod.started_at for pod in situation.pods if pod.started_at]
     if verdict.state is State.RUNNING:
         return min([since, *starts])

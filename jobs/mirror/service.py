@@ -21,7 +21,12 @@ log = logging.getLogger(__name__)
 
 class Mirror:
     def __init__(
-        self, client: Client, *, simulated: bool = False, timing: Timing | None = None, rediscover_seconds: float = 5
+        self,
+        client: Client,
+        *,
+        simulated: bool = False,
+        timing: Timing | None = None,
+        rediscover_seconds: float = 5,
     ) -> None:
         self._connection = Connection(client, {kind.group for kind in KINDS.values()})
         self._simulated = simulated
@@ -79,7 +84,10 @@ class Mirror:
         with transaction.atomic():
             at_address = Cluster.objects.filter(url=client.url).order_by("-configured", "-id")
             if identity:
-                known = Cluster.objects.filter(identity=identity).first() or at_address.filter(identity=client.url).first()
+                known = (
+                    Cluster.objects.filter(identity=identity).first()
+                    or at_address.filter(identity=client.url).first()
+                )
             else:
                 known = at_address.first()
             cluster = known or Cluster(identity=client.url)

@@ -50,9 +50,18 @@ TABLES = {
     for table in (
         PODS,
         ENTRIES,
-        *(Table(kind, Queue, QueueFacts, kueue.read_queue, hints.QUEUES) for kind in (kueue.CLUSTER_QUEUE, kueue.LOCAL_QUEUE)),
-        *(Table(kind, PriorityClass, PriorityClassFacts, read_priority_class, hints.QUEUES) for kind in (kueue.PRIORITY_CLASS, POD_PRIORITY_CLASS)),
-        *(Table(kind, Schedule, ScheduleFacts, kind.read, hints.SCHEDULES) for kind in SCHEDULE_KINDS.values()),
+        *(
+            Table(kind, Queue, QueueFacts, kueue.read_queue, hints.QUEUES)
+            for kind in (kueue.CLUSTER_QUEUE, kueue.LOCAL_QUEUE)
+        ),
+        *(
+            Table(kind, PriorityClass, PriorityClassFacts, read_priority_class, hints.QUEUES)
+            for kind in (kueue.PRIORITY_CLASS, POD_PRIORITY_CLASS)
+        ),
+        *(
+            Table(kind, Schedule, ScheduleFacts, kind.read, hints.SCHEDULES)
+            for kind in SCHEDULE_KINDS.values()
+        ),
     )
 }
 KINDS: dict[str, ApiKind] = {**{key: table.kind for key, table in TABLES.items()}, **JOB_KINDS}

@@ -93,7 +93,9 @@ class Store:
             # One object that we cannot handle must not hold back the others.
             if len(updates) == 1:
                 only = updates[0]
-                log.exception("Skipped the object %s", only.uid if isinstance(only, JobUpdate) else only.facts.uid)
+                log.exception(
+                    "Skipped the object %s", only.uid if isinstance(only, JobUpdate) else only.facts.uid
+                )
                 return
             self._write(updates[: len(updates) // 2])
             self._write(updates[len(updates) // 2 :])
@@ -103,7 +105,9 @@ class Store:
         workloads = self._reports.get(kueue.WORKLOAD.key)
         return Surroundings(
             has_queues=workloads is None or workloads.state != SyncState.MISSING,
-            queue_priorities=dict(classes.filter(source=kueue.PRIORITY_CLASS.key).values_list("name", "value")),
+            queue_priorities=dict(
+                classes.filter(source=kueue.PRIORITY_CLASS.key).values_list("name", "value")
+            ),
             pod_priorities=dict(classes.filter(source=POD_PRIORITY_CLASS.key).values_list("name", "value")),
         )
 

@@ -1,7 +1,7 @@
 from jobs.models.access import Access, Grant, Role
 from jobs.models.audit import AuditEntry, Outcome, WaitingResume
 from jobs.models.clusters import Cluster, KindStatus, SyncState
-from jobs.models.jobs import Job, JobPart, Manifest, Pod, Transition
+from jobs.models.jobs import Job, JobPart, Manifest, Pod, Tally, Transition
 from jobs.models.queues import PriorityClass, Queue, QueueEntry
 from jobs.models.schedules import Schedule
 
@@ -22,6 +22,7 @@ __all__ = [
     "Role",
     "Schedule",
     "SyncState",
+    "Tally",
     "Transition",
     "WaitingResume",
 ]

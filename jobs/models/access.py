@@ -32,7 +32,9 @@ class Grant(models.Model):
     )
     namespace = models.CharField(
         max_length=63,
-        validators=[RegexValidator(rf"^(\*|{NAMESPACE_PATTERN})\Z", "Enter a namespace's name, or * for all.")],
+        validators=[
+            RegexValidator(rf"^(\*|{NAMESPACE_PATTERN})\Z", "Enter a namespace's name, or * for all.")
+        ],
         help_text="A namespace, or * for all of them.",
     )
     max_priority = models.IntegerField(
@@ -124,8 +126,14 @@ class Access:
         return self.can_submit(namespace)
 
     def can_act(self, namespace: str, owner: str) -> bool:
-        is_owner = bool(owner) and owner == self.username
-        return self._operates(namespace) or (is_owner and self.can_submit(namespace))
+        return not self.why_not_act(namespace, owner)
+
+    def why_not_act(self, namespace: str, owner: str) -> str:
+        if not self.can_submit(namespace):
+            return f"You may only view {namespace}."
+        if self._operates(namespace) or (owner and owner == self.username):
+            return ""
+        return f"Only its owner or an operator of {namespace} may do this."
 
     def can_run_privileged(self, namespace: str) -> bool:
         return self.superuser or any(right.allow_privileged for right in self._writing(namespace))
@@ -134,10 +142,14 @@ class Access:
         if self._operates(namespace):
             return float("inf")
         limits = [right.max_priority for right in self._writing(namespace)]
-        return max((HIGHEST_USER_PRIORITY if limit is None else limit for limit in limits), default=float("-inf"))
+        return max(
+            (HIGHEST_USER_PRIORITY if limit is None else limit for limit in limits), default=float("-inf")
+        )
 
     def _operates(self, namespace: str) -> bool:
         return self.superuser or any(right.role == Role.OPERATOR for right in self._writing(namespace))
 
     def _writing(self, namespace: str) -> list[Right]:
-        return [r for r in self.rights if r.role != Role.VIEWER and r.namespace in (namespace, ALL_NAMESPACES)]
+        return [
+            r for r in self.rights if r.role != Role.VIEWER and r.namespace in (namespace, ALL_NAMESPACES)
+        ]

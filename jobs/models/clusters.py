@@ -5,7 +5,9 @@ class Cluster(models.Model):
     identity = models.TextField(unique=True, help_text="The UID of kube-system, else the URL.")
     name = models.TextField()
     url = models.TextField("URL")
-    configured = models.BooleanField(default=True, help_text="Other clusters keep their history, out of sight.")
+    configured = models.BooleanField(
+        default=True, help_text="Other clusters keep their history, out of sight."
+    )
     simulated = models.BooleanField(default=False)
     trouble = models.TextField(blank=True, help_text="Why the cluster cannot be reached now.")
     trouble_since = models.DateTimeField(null=True, blank=True)

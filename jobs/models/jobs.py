@@ -9,6 +9,7 @@ from jobs.kinds.facts import ACTIVE, State
 from jobs.kinds.registry import JOB_KINDS
 from jobs.models.access import Access
 from jobs.models.base import Mirrored, ScopedQuerySet, present_index
+from jobs.models.clusters import Cluster
 
 STATES = [(state.value, state.value) for state in State]
 
@@ -43,7 +44,7 @@ class Job(Mirrored):
             models.Index(fields=["namespace", "created_at"], name="job_by_namespace"),
             models.Index(fields=["schedule_uid", "created_at"], name="job_by_schedule"),
             models.Index(fields=["name"], name="job_by_name"),
-            models.Index(fields=["cluster", "state", "namespace", "kind", "queue"], name="job_counts"),
+            models.Index(fields=["owner", "created_at"], name="job_by_owner"),
         ]
 
     def get_absolute_url(self) -> str:
@@ -65,6 +66,32 @@ class Job(Mirrored):
     def manifest_for(self, access: Access) -> Json:
         manifest = self.manifest.load()
         return manifest if access.can_see_env(self.namespace) else mapping(copies.masked(manifest))
+
+
+class Tally(models.Model):
+    """How many jobs share these values, so that counting does not read all of history."""
+
+    BY = ("namespace", "kind", "queue", "owner", "state")
+
+    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="+", db_index=False)
+    namespace = models.TextField()
+    kind = models.TextField()
+    queue = models.TextField(blank=True)
+    owner = models.TextField(blank=True)
+    state = models.TextField()
+    jobs = models.IntegerField()
+
+    objects = ScopedQuerySet["Tally"].as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["namespace", "kind", "queue", "owner", "state", "cluster"], name="one_tally_per_group"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.jobs} {self.state}"
 
 
 class Manifest(models.Model):

@@ -12,7 +12,9 @@ class QueueQuerySet(ScopedQuerySet["Queue"]):
         own = super().visible_to(access).filter(deleted_at=None)
         if access.namespaces is None:
             return own
-        fed = models.Q(namespace="", name__in=own.values("parent"), cluster__in=access.clusters, deleted_at=None)
+        fed = models.Q(
+            namespace="", name__in=own.values("parent"), cluster__in=access.clusters, deleted_at=None
+        )
         return self.filter(models.Q(id__in=own.values("id")) | fed)
 
 
@@ -59,7 +61,9 @@ class QueueEntry(Mirrored):
 
 class PriorityClassQuerySet(ScopedQuerySet["PriorityClass"]):
     def visible_to(self, access: Access) -> Self:
-        return self.none() if access.sees_nothing else self.filter(cluster__in=access.clusters, deleted_at=None)
+        return (
+            self.none() if access.sees_nothing else self.filter(cluster__in=access.clusters, deleted_at=None)
+        )
 
 
 class PriorityClass(Mirrored):

@@ -18,7 +18,7 @@ from jobs.formats.objects import (
 )
 from jobs.formats.quantities import quantity_or_zero
 from jobs.kinds.facts import ApiKind, State, Verdict, identity, is_deleting, sentence
-from jobs.kinds.resources import is_gpu
+from jobs.kinds.resources import resource_name
 from jobs.queues.facts import EntryFacts, QueueFacts, Quota
 
 GROUP = "kueue.x-k8s.io"
@@ -53,9 +53,15 @@ def activation(active: bool) -> Json:
     return nest(("spec", "active"), active)
 
 
+def is_active(workload: Json) -> bool:
+    return dig(workload, "spec", "active") is not False
+
+
 def current(entries: Iterable[EntryFacts]) -> EntryFacts | None:
     """Editing a job can replace its Workload, and an elastic job has several."""
-    return max(entries, key=lambda e: (e.deleted_at is None, bool(e.state), e.created_at, e.uid), default=None)
+    return max(
+        entries, key=lambda e: (e.deleted_at is None, bool(e.state), e.created_at, e.uid), default=None
+    )
 
 
 def read_workload(workload: Json) -> EntryFacts:
@@ -89,20 +95,28 @@ def _verdict(workload: Json) -> Verdict | None:
     evicted, reserved = condition(workload, "Evicted"), condition(workload, "QuotaReserved")
     if condition(workload, "Finished"):
         return None  # The job's own outcome is the one to trust.
-    if dig(workload, "spec", "active") is False:
+    if not is_active(workload):
         return _deactivated(workload)
     if (admitted := condition(workload, "Admitted")) and not evicted:
-        return Verdict(State.PENDING, "Admitted", "Admitted by its queue, and about to start.", admitted.since)
+        return Verdict(
+            State.PENDING, "Admitted", "Admitted by its queue, and about to start.", admitted.since
+        )
     if reserved and not evicted:
         checks = [c for c in mappings(workload, "status", "admissionChecks") if c.get("state") != "Ready"]
         names = ", ".join(text(check, "name") for check in checks)
         words = f"Has quota, and waits for the admission check {names}: {text(checks, 0, 'message')}"
         return Verdict(State.QUEUED, "AdmissionCheck", sentence(words), reserved.since)
-    reason, message = _why_waiting("" if reserved or reserved.message == evicted.message else reserved.message)
+    reason, message = _why_waiting(
+        "" if reserved or reserved.message == evicted.message else reserved.message
+    )
     if evicted and evicted.reason == "Preempted":
-        return Verdict(State.QUEUED, "Preempted", f"Preempted to make room for another job. {message}", evicted.since)
+        return Verdict(
+            State.QUEUED, "Preempted", f"Preempted to make room for another job. {message}", evicted.since
+        )
     if evicted and not reason and not evicted.reason.startswith(("Deactivated", "InactiveWorkload")):
-        return Verdict(State.QUEUED, evicted.reason, sentence(f"Back in the queue: {evicted.message}"), evicted.since)
+        return Verdict(
+            State.QUEUED, evicted.reason, sentence(f"Back in the queue: {evicted.message}"), evicted.since
+        )
     since = condition(workload, "Requeued").since or timestamp(workload, "metadata", "creationTimestamp")
     return Verdict(State.QUEUED, reason, message, since)
 
@@ -118,16 +132,21 @@ def _deactivated(workload: Json) -> Verdict:
     reason = gave_up[1] if gave_up else target.reason
     if reason == "MaximumExecutionTimeExceeded":
         limit = integer(workload, "spec", "maximumExecutionTimeSeconds")
-        return Verdict(State.FAILED, reason, f"Stopped by its queue at its time limit of {limit:,} s.", cause.since)
+        return Verdict(
+            State.FAILED, reason, f"Stopped by its queue at its time limit of {limit:,} s.", cause.since
+        )
     return Verdict(State.FAILED, reason, sentence(f"Its queue gave up on it: {cause.message}"), cause.since)
 
 
 def _why_waiting(raw: str) -> tuple[str, str]:
     """Kueue's messages are no stable API, so one that is not recognised passes through."""
     if short := _SHORT.search(raw):
-        return "WaitingForQuota", f"Waiting for quota: needs {short[3]} more {_name(short[1])} of {short[2]}."
+        return (
+            "WaitingForQuota",
+            f"Waiting for quota: needs {short[3]} more {resource_name(short[1])} of {short[2]}.",
+        )
     if too_big := _TOO_BIG.search(raw):
-        most = f"{too_big[3]} {_name(too_big[1])} of {too_big[2]}"
+        most = f"{too_big[3]} {resource_name(too_big[1])} of {too_big[2]}"
         return "ExceedsQuota", f"Can never fit: its queue gives at most {most}."
     if missing := _MISSING.search(raw):
         return "QueueMissing", f"The queue {missing[1]} does not exist."
@@ -138,10 +157,6 @@ def _why_waiting(raw: str) -> tuple[str, str]:
     return "", "Waiting for its turn."
 
 
-def _name(resource: str) -> str:
-    return "GPU" if is_gpu(resource) else "CPU" if resource == "cpu" else resource
-
-
 def read_queue(queue: Json) -> QueueFacts:
     active = condition(queue, "Active")
     stopped = {"Hold": "Held", "HoldAndDrain": "Draining"}.get(text(queue, "spec", "stopPolicy"))
@@ -149,7 +164,9 @@ def read_queue(queue: Json) -> QueueFacts:
     return QueueFacts(
         **identity(queue),
         kind=text(queue, "kind"),
-        parent=text(queue, "spec", "clusterQueue") or text(queue, "spec", "cohortName") or text(queue, "spec", "cohort"),
+        parent=text(queue, "spec", "clusterQueue")
+        or text(queue, "spec", "cohortName")
+        or text(queue, "spec", "cohort"),
         state=stopped or ("Inactive" if inactive else "Open"),
         message=sentence(active.message) if inactive else "",
         waiting=integer(queue, "status", "pendingWorkloads"),
@@ -161,7 +178,9 @@ def read_queue(queue: Json) -> QueueFacts:
 def _quotas(queue: Json) -> list[Quota]:
     # Reservations, unlike usage, include jobs that hold quota while they wait for a check.
     used = _by_flavor(mappings(queue, "status", "flavorsReservation"))
-    nominal = _by_flavor([f for group in mappings(queue, "spec", "resourceGroups") for f in mappings(group, "flavors")])
+    nominal = _by_flavor(
+        [f for group in mappings(queue, "spec", "resourceGroups") for f in mappings(group, "flavors")]
+    )
 
     def amount(source: dict[tuple[str, str], Json], key: tuple[str, str], field: str) -> float:
         return float(min(quantity_or_zero(source.get(key, {}).get(field)), Decimal("1e30")))

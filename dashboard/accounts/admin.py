@@ -1,0 +1,74 @@
+"""Users, groups, grants and tokens. Any of them can raise someone's rights, so only superusers get in."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.models import Group, User
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+
+from dashboard.accounts.models import Token
+from jobs.models import Grant
+
+
+class SuperusersOnly:
+    def has_module_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return bool(getattr(request.user, "is_superuser", False))
+
+    has_view_permission = has_add_permission = has_module_permission
+    has_change_permission = has_delete_permission = has_module_permission
+
+
+class GrantInline(SuperusersOnly, admin.TabularInline[Grant, Any]):
+    model = Grant
+    fields = ("role", "namespace", "max_priority", "allow_privileged")
+    extra = 0
+
+
+admin.site.unregister([User, Group])
+
+
+@admin.register(User)
+class UserAdmin(SuperusersOnly, auth_admin.UserAdmin[User]):
+    # Django's own permissions are left out: grants decide everything.
+    fieldsets = (
+        (None, {"fields": ("username", "password", "first_name", "last_name", "email")}),
+        ("Access", {"fields": ("is_active", "is_staff", "is_superuser", "groups")}),
+    )
+    inlines = (GrantInline,)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> tuple[str, ...]:
+        # Jobs name their owner, so a new name would disown them.
+        return ("username",) if obj else ()
+
+
+@admin.register(Group)
+class GroupAdmin(SuperusersOnly, auth_admin.GroupAdmin):
+    fields = ("name",)
+    inlines = (GrantInline,)
+
+
+@admin.register(Grant)
+class GrantAdmin(SuperusersOnly, admin.ModelAdmin[Grant]):
+    list_display = ("__str__", "role", "namespace", "max_priority", "allow_privileged")
+    list_filter = ("role", "namespace")
+    list_select_related = ("user", "group")
+    search_fields = ("user__username", "group__name", "namespace")
+
+
+@admin.register(Token)
+class TokenAdmin(SuperusersOnly, admin.ModelAdmin[Token]):
+    list_display = ("__str__", "user", "name", "created_at", "used_at")
+    list_select_related = ("user",)
+    search_fields = ("user__username", "name", "prefix")
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Token | None = None) -> tuple[str, ...]:
+        return ("user", "prefix", "created_at", "used_at") if obj else ()
+
+    def response_add(
+        self, request: HttpRequest, obj: Token, post_url_continue: str | None = None
+    ) -> HttpResponse:
+        # A page of its own, because a message would leave the secret in a cookie.
+        context = {**self.admin_site.each_context(request), "title": "New token", "token": obj}
+        return TemplateResponse(request, "admin/new_token.html", {**context, "secret": obj.issue()})

@@ -1,0 +1,1 @@
+"""REST, under /api/v1/. A module per resource."""

@@ -1,0 +1,108 @@
+"""What the resources share: rights, filters, paging, and how an action answers."""
+
+from functools import cached_property
+from typing import Any, ClassVar
+
+from django.db.models import QuerySet
+from django_filters.rest_framework import DjangoFilterBackend
+from rest_framework import mixins, serializers, viewsets
+from rest_framework.pagination import BasePagination
+from rest_framework.parsers import FormParser, JSONParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from dashboard.api.errors import error_body
+from jobs.actions import Action, Actor, Result, run
+from jobs.browse.filters import SharedFilter
+from jobs.browse.paging import DEFAULT_LIMIT, MAX_LIMIT, page_of
+from jobs.models import Outcome
+
+
+class SharedFilterBackend(DjangoFilterBackend):
+    def filter_queryset(self, request: Request, queryset: QuerySet[Any], view: Any) -> QuerySet[Any]:
+        filters: type[SharedFilter] = view.filterset_class
+        return filters.narrow(queryset, request.query_params) if view.action == "list" else queryset
+
+
+class SharedPaging(BasePagination):
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
+        page = page_of(queryset, request.query_params, view.filterset_class.ORDERINGS)
+        self._next = (
+            replace_query_param(request.build_absolute_uri(), "cursor", page.next) if page.next else None
+        )
+        return page.rows
+
+    def get_paginated_response(self, data: Any) -> Response:
+        return Response({"results": data, "next": self._next})
+
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        link = {"type": "string", "format": "uri", "nullable": True}
+        return {
+            "type": "object",
+            "required": ["results", "next"],
+            "properties": {"results": schema, "next": link},
+        }
+
+    def get_schema_operation_parameters(self, view: Any) -> list[Any]:
+        orderings = view.filterset_class.ORDERINGS
+        both_ways = [sign + each.removeprefix("-") for each in orderings for sign in ("", "-")]
+        schemas = {
+            "ordering": {"type": "string", "enum": both_ways, "default": orderings[0]},
+            "limit": {"type": "integer", "minimum": 1, "maximum": MAX_LIMIT, "default": DEFAULT_LIMIT},
+            "cursor": {"type": "string", "description": "As `next` gives it."},
+        }
+        return [{"name": name, "in": "query", "schema": schema} for name, schema in schemas.items()]
+
+
+class Listed(mixins.ListModelMixin, viewsets.GenericViewSet[Any]):
+    model: ClassVar[Any]
+    filterset_class: ClassVar[type[SharedFilter]]
+    filter_backends = (SharedFilterBackend,)
+    pagination_class = SharedPaging
+    parser_classes = (JSONParser, FormParser)
+    lookup_field = "uid"
+
+    @cached_property
+    def actor(self) -> Actor:
+        return Actor.of(self.request.user, "api")
+
+    def get_queryset(self) -> QuerySet[Any]:
+        rows: QuerySet[Any] = self.model.objects.visible_to(self.actor.access).prefetch_related("cluster")
+        return rows
+
+    def act(self, action: Action[Any]) -> Response:
+        target = self.get_object()
+        (result,) = run(action, self.actor, [target])
+        target.refresh_from_db()
+        return answer(result, self.get_serializer(target).data)
+
+
+def answer(result: Result, subject: dict[str, Any]) -> Response:
+    if not result.accepted:
+        return Response(error_body(result.message, result.problems), result.status)
+    return Response({**subject, "outcome": result.outcome, "detail": result.message}, result.status)
+
+
+class InCluster(serializers.ModelSerializer[Any]):
+    cluster = serializers.CharField(source="cluster.name", read_only=True)
+
+
+class Answered(serializers.Serializer[Any]):
+    outcome = serializers.ChoiceField(Outcome.choices, help_text="`pending` comes with status 202.")
+    detail = serializers.CharField()
+
+
+class ProblemSerializer(serializers.Serializer[Any]):
+    message = serializers.CharField()
+    field = serializers.CharField()
+    line = serializers.IntegerField(allow_null=True)
+
+
+class ErrorSerializer(serializers.Serializer[Any]):
+    detail = serializers.CharField()
+    problems = ProblemSerializer(many=True)
+
+
+def answers(serializer: type[Answered]) -> dict[int | str, Any]:
+    return {200: serializer, 202: serializer, "4XX": ErrorSerializer, "5XX": ErrorSerializer}

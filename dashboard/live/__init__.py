@@ -1,0 +1,1 @@
+"""Keeps open pages equal to the database."""

@@ -1,0 +1,78 @@
+"""A page's socket. The page sends `{"url": ...}`, and is sent that view whole and then whatever changes in it."""
+
+import asyncio
+import contextlib
+from functools import lru_cache
+
+import orjson
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncWebsocketConsumer
+
+from dashboard.live.hub import hub
+from dashboard.live.viewers import ACCESS_CHANGED, NO_SUCH_PAGE, Viewer
+from dashboard.pages.live_page import Snapshot
+from jobs.formats.objects import text
+from jobs.models import Access
+
+HEARTBEAT_SECONDS = 5
+
+
+class PageSocket(AsyncWebsocketConsumer):
+    channel_layer_alias = ""  # The hub listens for all of them.
+    viewer: Viewer | None = None
+
+    async def connect(self) -> None:
+        user = self.scope["user"]
+        # Accepted either way, because a browser cannot see why a handshake was refused.
+        await self.accept()
+        if not user or not user.is_authenticated:
+            return await self.close(ACCESS_CHANGED)
+        access = await database_sync_to_async(Access.of)(user)
+        self.viewer = Viewer(user.pk, user.password, self.scope["session"].session_key or "", access)
+        self._sender = asyncio.create_task(self._keep_sending(self.viewer))
+        return None
+
+    async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
+        url = ""
+        with contextlib.suppress(orjson.JSONDecodeError):
+            url = text(orjson.loads(text_data or ""), "url")
+        if self.viewer and url:
+            self._shown = self.viewer.latest = (
+                None  # The page has been replaced, even if its URL is the same.
+            )
+            hub.watch(self.viewer, url)
+        elif self.viewer:
+            await self.close(NO_SUCH_PAGE)
+
+    async def disconnect(self, code: int) -> None:
+        if self.viewer:
+            hub.leave(self.viewer)
+            self._sender.cancel()
+
+    async def _keep_sending(self, viewer: Viewer) -> None:
+        self._shown: Snapshot | None = None
+        with contextlib.suppress(OSError, RuntimeError):  # The other end has just gone.
+            while True:
+                try:
+                    await asyncio.wait_for(viewer.wake.wait(), HEARTBEAT_SECONDS)
+                except TimeoutError:
+                    await self.send("{}")
+                    continue
+                viewer.wake.clear()
+                if viewer.close_code:
+                    hub.leave(viewer)
+                    return await self.close(viewer.close_code)
+                if viewer.latest and viewer.latest[0] == viewer.url:
+                    before, self._shown = self._shown, viewer.latest[1]
+                    if message := _difference(viewer.url, before, self._shown):
+                        await self.send(message)
+        return None
+
+
+@lru_cache(maxsize=64)
+def _difference(url: str, before: Snapshot | None, after: Snapshot) -> str:
+    """The elements that changed, and the ids of the rows if their order did."""
+    known = before.elements if before else {}
+    html = "".join(element for id_, element in after.elements.items() if known.get(id_) != element)
+    order = {} if before and list(before.rows) == list(after.rows) else {"rows": " ".join(after.rows)}
+    return orjson.dumps({"url": url, "html": html, **order}).decode() if html or order else ""

@@ -1,0 +1,126 @@
+"""Listens for hints once for the whole process, and renders each view once for all who share it."""
+
+import asyncio
+import contextlib
+import logging
+import time
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from channels.layers import get_channel_layer
+from django.db import connection
+from django.http import Http404
+
+from dashboard.live.viewers import ACCESS_CHANGED, BROKEN, NO_SUCH_PAGE, Viewer, no_longer_allowed
+from dashboard.pages.live_page import LivePage, Snapshot
+from jobs import hints
+from jobs.models import Access
+
+log = logging.getLogger(__name__)
+
+CHECK_SECONDS = (
+    1  # How long a revoked viewer stays connected on a quiet cluster. Nothing is sent to it meanwhile.
+)
+SWEEP_SECONDS = 10  # Hints may be lost, so every view is rendered this often anyway.
+
+ViewKey = tuple[str, Access]
+Shown = Snapshot | int  # Or the code to close with.
+
+
+class Hub:
+    def __init__(self) -> None:
+        self._viewers: set[Viewer] = set()
+        self._topics: set[str] = set()
+        self._wake = asyncio.Event()
+        self._views: dict[ViewKey, Snapshot] = {}  # Only the rendering thread uses these two.
+        self._swept_at = 0.0
+
+    def watch(self, viewer: Viewer, url: str) -> None:
+        viewer.url = url
+        self._viewers.add(viewer)
+        self._wake.set()
+
+    def leave(self, viewer: Viewer) -> None:
+        self._viewers.discard(viewer)
+
+    async def lifespan(self, scope: Any, receive: Any, send: Any) -> None:
+        await receive()
+        self._wake = asyncio.Event()
+        hints.send_through(asyncio.get_running_loop())
+        with ThreadPoolExecutor(1, "live") as renderer:
+            tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._work(renderer))]
+            await send({"type": "lifespan.startup.complete"})
+            await receive()
+            hints.send_through(None)
+            for task in tasks:
+                task.cancel()
+            renderer.submit(lambda: connection.close())
+        await send({"type": "lifespan.shutdown.complete"})
+
+    async def _listen(self) -> None:
+        layer: Any = get_channel_layer()
+        channel = await layer.new_channel()
+        while True:
+            await layer.group_add(hints.GROUP, channel)  # Membership expires.
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(3600):
+                    while True:
+                        self._topics.update((await layer.receive(channel))["topics"])
+                        self._wake.set()
+
+    async def _work(self, renderer: ThreadPoolExecutor) -> None:
+        while True:
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._wake.wait(), CHECK_SECONDS)
+            self._wake.clear()
+            topics, self._topics = self._topics, set()
+            watching = {viewer: (viewer.url, viewer.access.shared) for viewer in self._viewers}
+            began = time.monotonic()
+            shown = await asyncio.wrap_future(renderer.submit(self._round, watching, topics))
+            for viewer, each in shown.items():
+                _show(viewer, watching[viewer][0], each)
+            # The first change goes at once. Those that follow gather here, which leaves time for requests.
+            await asyncio.sleep(min((time.monotonic() - began) / 2, 1))
+
+    def _round(self, watching: dict[Viewer, ViewKey], topics: set[str]) -> dict[Viewer, Shown]:
+        if sweep := time.monotonic() - self._swept_at > SWEEP_SECONDS:
+            self._swept_at = time.monotonic()
+        earlier, self._views = {} if sweep else self._views, {}
+        try:
+            views = {key: _view(key, earlier.get(key), topics) for key in set(watching.values())}
+            # Checked last, so that nothing read after a revocation is ever sent.
+            revoked = no_longer_allowed(watching) if watching else set()
+        except Exception:
+            log.exception("Could not check who may watch")
+            connection.close()
+            return dict.fromkeys(watching, BROKEN)
+        self._views = {key: view for key, view in views.items() if isinstance(view, Snapshot)}
+        return {
+            viewer: ACCESS_CHANGED if viewer in revoked else views[key] for viewer, key in watching.items()
+        }
+
+
+def _view(key: ViewKey, earlier: Snapshot | None, topics: Collection[str]) -> Shown:
+    if earlier and earlier.topics.isdisjoint(topics):
+        return earlier
+    try:
+        return LivePage.at(*key).snapshot()
+    except Http404:
+        return NO_SUCH_PAGE
+    except Exception:
+        log.exception("Could not render %r", key[0])
+        return BROKEN
+
+
+def _show(viewer: Viewer, url: str, shown: Shown) -> None:
+    if isinstance(shown, int):
+        viewer.close_code = shown
+    elif viewer.latest and viewer.latest[1] is shown:
+        return
+    else:
+        viewer.latest = (url, shown)
+    viewer.wake.set()
+
+
+hub = Hub()

@@ -1,0 +1,88 @@
+"""One job: what is it doing, and why?"""
+
+import re
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.safestring import mark_safe
+from django.views.decorators.cache import never_cache
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import YamlLexer
+
+from dashboard.pages.jobs import JobsPage, offered
+from dashboard.pages.live_page import LivePage, Snapshot, element
+from jobs import hints
+from jobs.actions.suspend import Suspend
+from jobs.browse import lines, logs
+from jobs.browse.timeline import timeline
+from jobs.cluster import ClusterError
+from jobs.formats import manifests
+from jobs.models import Access, Job, WaitingResume
+
+SHOWN_PODS = 100
+SHOWN_MOMENTS = 100
+HIGHLIGHTED_CHARACTERS = 100_000
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+
+
+class JobPage(LivePage):
+    template = "job.html"
+    sources = JobsPage.sources
+
+    def topics(self) -> set[str]:
+        return {hints.job(self.kwargs["uid"]), hints.LINES}
+
+    def fill(self, snapshot: Snapshot) -> None:
+        job = _visible(self.access, self.kwargs["uid"])
+        may_act = self.access.can_act(job.namespace, job.owner)
+        resuming = WaitingResume.objects.filter(job=job).exists()
+        pods, moments = job.pods(), timeline(job)
+        snapshot.context = {"job": job}
+        snapshot.parts = {
+            "head": element(
+                "parts/job_head.html",
+                job=job,
+                actions=offered(job) if may_act else [],
+                why_not=job.is_active
+                and (
+                    self.access.why_not_act(job.namespace, job.owner)
+                    or (not job.suspendable and Suspend.why_not(job))
+                ),
+                resuming=resuming,
+                position=lines.positions([job]).get(job.uid),
+            ),
+            "facts": element("parts/job_facts.html", job=job, roles=job.job_kind.roles(job.manifest.load())),
+            "pods": element("parts/job_pods.html", job=job, pods=pods[:SHOWN_PODS], total=pods.count()),
+            "timeline": element(
+                "parts/job_timeline.html", moments=moments[::-1][:SHOWN_MOMENTS], total=len(moments)
+            ),
+        }
+
+
+@never_cache
+def log(request: HttpRequest, uid: str) -> HttpResponse:
+    job, pod = _visible(Access.of(request.user), uid), request.GET.get("pod", "")
+    try:
+        tail = logs.tail(job, pod)
+    except ClusterError as error:
+        return render(request, "parts/job_log.html", {"job": job, "pod": pod, "error": error.message})
+    # A progress bar redraws its line; show how each was left.
+    shown = [line.rstrip("\r").rpartition("\r")[2] for line in _TERMINAL_CODES.sub("", tail.text).split("\n")]
+    context = {"job": job, "pod": pod, "log": tail, "text": "\n".join(shown), "lines": logs.DEFAULT_LINES}
+    return render(request, "parts/job_log.html", context)
+
+
+@never_cache
+def manifest(request: HttpRequest, uid: str) -> HttpResponse:
+    access = Access.of(request.user)
+    job = _visible(access, uid)
+    source = manifests.dump(job.manifest_for(access))
+    if len(source) <= HIGHLIGHTED_CHARACTERS:
+        source = mark_safe(highlight(source, YamlLexer(), HtmlFormatter(nowrap=True)))
+    context = {"source": source, "masked": not access.can_see_env(job.namespace)}
+    return render(request, "parts/job_manifest.html", context)
+
+
+def _visible(access: Access, uid: str) -> Job:
+    return get_object_or_404(Job.objects.visible_to(access), uid=uid)

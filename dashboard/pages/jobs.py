@@ -1,0 +1,115 @@
+"""The list of jobs: where is my job?"""
+
+from functools import lru_cache
+from typing import Any
+
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from dashboard.pages.live_page import LivePage, Snapshot, element
+from jobs import hints
+from jobs.actions import JOB_ACTIONS, Action
+from jobs.browse import counts
+from jobs.browse.filters import STATE_WORDS, JobFilter
+from jobs.browse.paging import page_of
+from jobs.kinds.facts import State
+from jobs.kinds.pods import POD
+from jobs.kinds.registry import JOB_KINDS
+from jobs.models import Job
+from jobs.queues import kueue
+
+TABS = {
+    "": "All",
+    "active": "Active",
+    "running": "Running",
+    "queued": "Queued",
+    "pending": "Pending",
+    "suspended": "Suspended",
+    "failed": "Failed",
+    "finished": "History",
+}
+COLUMNS = {
+    "state": "State",
+    "name": "Job",
+    "owner": "Owner",
+    "queue": "Queue",
+    "-priority": "Priority",
+    "-gpus": "GPUs",
+    "": "Time",
+    "-created_at": "Created",
+}
+_NOT_IN_FORM = ("state", "name", "schedule", "ordering", "limit")
+_FIELDS = [field.attname for field in Job._meta.concrete_fields]
+
+
+class JobsPage(LivePage):
+    template = "jobs.html"
+    sources = (*JOB_KINDS, POD.key, kueue.WORKLOAD.key)
+
+    def topics(self) -> set[str]:
+        return {hints.JOBS}
+
+    def fill(self, snapshot: Snapshot) -> None:
+        jobs = JobFilter.narrow(Job.objects.visible_to(self.access), self.query)
+        page = page_of(jobs.values_list(*_FIELDS, named=True), self.query, JobFilter.ORDERINGS)
+        snapshot.rows = {
+            f"j{row.id}": _row(row, self.access.can_act(row.namespace, row.owner)) for row in page.rows
+        }
+        by_state = counts.by_state(self.access, self.query)
+        for word in TABS:
+            total = sum(by_state[state] for state in STATE_WORDS.get(word, State))
+            snapshot.parts[f"n{word}"] = format_html(
+                '<span id="n{}" class="count">{}</span>', word, f"{total:,}"
+            )
+        snapshot.parts["pager"] = self.pager(page, "jobs", JobFilter)
+
+    def surroundings(self, snapshot: Snapshot) -> dict[str, Any]:
+        chosen = ",".join(self.query.getlist("state")).lower()
+        choices = counts.choices(self.access)
+        return {
+            "kept": [(name, value) for name in _NOT_IN_FORM for value in self.query.getlist(name)],
+            "tabs": [
+                {
+                    "label": label,
+                    "link": self.link(state=word),
+                    "current": word == chosen,
+                    "count": snapshot.parts.get(f"n{word}", ""),
+                }
+                for word, label in TABS.items()
+            ],
+            "columns": [self._column(ordering, label) for ordering, label in COLUMNS.items()],
+            "selects": [
+                (name, value, sorted({*values, value} - {""}))
+                for name, values in choices.items()
+                for value in [self.query.get(name, "")]
+            ],
+            "chips": [
+                (name, value, self.link(**{name: ""}))
+                for name in ("name", "schedule")
+                if (value := self.query.get(name))
+            ],
+            "actions": JOB_ACTIONS.values(),
+        }
+
+    def _column(self, ordering: str, label: str) -> dict[str, str]:
+        current, field = self.query.get("ordering") or JobFilter.ORDERINGS[0], ordering.removeprefix("-")
+        if not field:
+            return {"label": label}
+        if current.removeprefix("-") != field:
+            return {"label": label, "link": self.link(ordering=ordering)}
+        descending = current.startswith("-")
+        return {
+            "label": label,
+            "link": self.link(ordering=field if descending else f"-{field}"),
+            "sort": "descending" if descending else "ascending",
+        }
+
+
+def offered(job: Job) -> list[type[Action[Job]]]:
+    return [action for action in JOB_ACTIONS.values() if not action.why_not(job)]
+
+
+@lru_cache(maxsize=2048)
+def _row(values: tuple[Any, ...], may_act: bool) -> SafeString:
+    job = Job(*values)
+    return element("parts/job_row.html", job=job, may_act=may_act, actions=offered(job) if may_act else [])

@@ -1,0 +1,113 @@
+"""A page made of elements that can each be sent again when they change."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import render
+from django.template.loader import render_to_string
+from django.urls import resolve
+from django.utils.cache import add_never_cache_headers
+from django.utils.safestring import SafeString, mark_safe
+from django.views import View
+
+from jobs import hints
+from jobs.browse.filters import SharedFilter
+from jobs.browse.notices import notices
+from jobs.browse.paging import Page
+from jobs.formats.problems import BadInput
+from jobs.models import Access
+
+_INDENT = re.compile(r"\n\s*")
+
+
+def element(template: str, **context: Any) -> SafeString:
+    """Without its indentation, which would be a third of each update."""
+    return mark_safe(_INDENT.sub(" ", render_to_string(template, context).strip()))
+
+
+@dataclass(eq=False)
+class Snapshot:
+    """HTML by element id. The `rows`, in order, are the children of `#rows`."""
+
+    topics: frozenset[str]
+    parts: dict[str, SafeString] = field(default_factory=dict)
+    rows: dict[str, SafeString] = field(default_factory=dict)
+    context: dict[str, Any] = field(default_factory=dict)  # For the rest of the page, which does not change.
+    refused: bool = False
+
+    @cached_property
+    def elements(self) -> dict[str, SafeString]:
+        return self.parts | self.rows
+
+
+class LivePage(View, ABC):
+    """`fill` sees rights and a query but no request, so that what it makes can be shared."""
+
+    template: ClassVar[str]
+    sources: ClassVar[tuple[str, ...]]  # The kinds that it shows.
+    access: Access
+    query: QueryDict
+
+    @staticmethod
+    def at(url: str, access: Access) -> "LivePage":
+        path, _, query = url.partition("?")
+        match = resolve(path)
+        page = getattr(match.func, "view_class", object)()
+        if not isinstance(page, LivePage):
+            raise Http404
+        page.access, page.query, page.kwargs = access, QueryDict(query), match.kwargs
+        return page
+
+    @abstractmethod
+    def topics(self) -> set[str]: ...
+
+    @abstractmethod
+    def fill(self, snapshot: Snapshot) -> None:
+        """May raise Http404, or BadInput for a bad query."""
+
+    def surroundings(self, snapshot: Snapshot) -> dict[str, Any]:
+        """Context that only a whole page needs."""
+        return {}
+
+    def snapshot(self) -> Snapshot:
+        snapshot, error = Snapshot(frozenset({hints.CLUSTER, *self.topics()})), None
+        self.notices = notices(self.access, self.sources)
+        try:
+            self.fill(snapshot)
+        except BadInput as bad:
+            snapshot.refused, error = True, bad
+        snapshot.parts["notices"] = element("parts/notices.html", notices=self.notices, error=error)
+        return snapshot
+
+    def get(self, request: HttpRequest, **kwargs: str) -> HttpResponse:
+        self.access, self.query = Access.of(request.user).shared, request.GET
+        snapshot = self.snapshot()
+        context = {"live": snapshot, "access": self.access, **snapshot.context, **self.surroundings(snapshot)}
+        response = render(request, self.template, context, status=400 if snapshot.refused else 200)
+        add_never_cache_headers(response)
+        return response
+
+    def link(self, **changes: str) -> str:
+        """This query with some values changed, from the first page unless a cursor is given."""
+        query = self.query.copy()
+        for name, value in {"cursor": "", **changes}.items():
+            query[name] = value
+        for name in [name for name in query if not query[name]]:
+            del query[name]
+        return f"?{query.urlencode(safe='/,')}"
+
+    def pager(self, page: Page, noun: str, filters: type[SharedFilter]) -> SafeString:
+        """Links to the neighbouring pages, or what an empty list means."""
+        return element(
+            "parts/pager.html",
+            noun=noun,
+            empty=not page.rows,
+            filtered=any(self.query.get(name) for name in [*filters.base_filters, "cursor"]),
+            notices=self.notices,
+            previous=page.previous and self.link(cursor=page.previous),
+            next=page.next and self.link(cursor=page.next),
+        )

@@ -1,0 +1,36 @@
+"""Template tags. Times leave the server as instants; the browser words them and keeps them ticking."""
+
+from datetime import datetime
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from jobs.models import Cluster
+
+register = template.Library()
+
+
+@register.simple_tag
+def state(name: str) -> SafeString:
+    return format_html('<span class="state {}">{}</span>', name.lower(), name)
+
+
+@register.simple_tag
+def when(moment: datetime | None, style: str = "at") -> str:
+    """`style` is "at" for the local time, "ago", or "for": how long it has been since."""
+    if moment is None:
+        return "–"  # noqa: RUF001
+    instant, plain = f"{moment:%Y-%m-%dT%H:%M:%SZ}", f"{moment:%b %d %H:%M}"
+    return format_html('<time class="{}" datetime="{}">{}</time>', style, instant, plain)
+
+
+@register.simple_tag
+def between(start: datetime, end: datetime) -> SafeString:
+    seconds = max(0, int((end - start).total_seconds()))
+    return format_html('<time class="span" datetime="PT{0}S">{0} s</time>', seconds)
+
+
+@register.simple_tag
+def current_cluster() -> Cluster | None:
+    return Cluster.objects.filter(configured=True).first()

@@ -1,0 +1,28 @@
+from django.contrib import admin
+from django.contrib.auth import views as auth
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+from dashboard import health
+from dashboard.pages import act, cluster, job, jobs, new_job, password, queues, schedules
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="jobs")),
+    path("jobs/", jobs.JobsPage.as_view(), name="jobs"),
+    path("jobs/new/", new_job.new_job, name="new-job"),
+    path("jobs/act/", act.on_jobs, name="act-on-jobs"),
+    path("jobs/<str:uid>/", job.JobPage.as_view(), name="job"),
+    path("jobs/<str:uid>/log/", job.log, name="job-log"),
+    path("jobs/<str:uid>/manifest/", job.manifest, name="job-manifest"),
+    path("queues/", queues.QueuesPage.as_view(), name="queues"),
+    path("schedules/", schedules.SchedulesPage.as_view(), name="schedules"),
+    path("schedules/act/", act.on_schedules, name="act-on-schedules"),
+    path("cluster/", cluster.ClusterPage.as_view(), name="cluster"),
+    path("login/", auth.LoginView.as_view(template_name="login.html"), name="login"),
+    path("logout/", auth.LogoutView.as_view(), name="logout"),
+    path("password/", password.ChangePassword.as_view(), name="password"),
+    path("healthz", health.alive),
+    path("readyz", health.ready),
+    path("api/v1/", include("dashboard.api.urls")),
+    path("admin/", admin.site.urls),
+]

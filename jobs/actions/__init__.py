@@ -1,0 +1,29 @@
+"""What a person can do: check, write to the cluster, audit. Pages, the admin and REST all come here."""
+
+from jobs.actions.base import Action, Actor, Result
+from jobs.actions.cancel import Cancel
+from jobs.actions.create import Submission, submit
+from jobs.actions.priority import SetPriority
+from jobs.actions.runner import MAX_TARGETS, run
+from jobs.actions.schedules import ResumeSchedule, SuspendSchedule
+from jobs.actions.suspend import Resume, Suspend
+from jobs.models import Job, Schedule
+
+JOB_ACTIONS: dict[str, type[Action[Job]]] = {
+    each.name: each for each in (Suspend, Resume, SetPriority, Cancel)
+}
+SCHEDULE_ACTIONS: dict[str, type[Action[Schedule]]] = {
+    each.name: each for each in (SuspendSchedule, ResumeSchedule)
+}
+
+__all__ = [
+    "JOB_ACTIONS",
+    "MAX_TARGETS",
+    "SCHEDULE_ACTIONS",
+    "Action",
+    "Actor",
+    "Result",
+    "Submission",
+    "run",
+    "submit",
+]

@@ -1,0 +1,50 @@
+"""An action that a person is about to confirm, on a page or in the admin."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Generic
+
+from jobs.actions.base import Action, Actor, Result, Target
+from jobs.actions.runner import run
+
+
+class Request(Generic[Target]):
+    def __init__(
+        self,
+        action: type[Action[Target]],
+        actor: Actor,
+        targets: Sequence[Target],
+        data: Mapping[str, Any] | None,
+    ) -> None:
+        self._action, self._actor = action, actor
+        self.name, self.consequence, self.destructive = action.name, action.consequence, action.destructive
+        self.targets = targets
+        self.form = action.form(actor.access, targets, data)
+
+    @property
+    def title(self) -> str:
+        first = self.targets[0]
+        subject = (
+            first.name if len(self.targets) == 1 else f"{len(self.targets)} {first._meta.verbose_name_plural}"
+        )
+        return f"{self._action.label}{self._action.preposition} {subject}"
+
+    @property
+    def button(self) -> str:
+        noun = (
+            self.targets[0]._meta.verbose_name
+            if len(self.targets) == 1
+            else self.targets[0]._meta.verbose_name_plural
+        )
+        return self._action.label if self._action.preposition else f"{self._action.label} {noun}"
+
+    def forecast(self) -> list[tuple[Target, str]]:
+        """Each target, with why the action is not expected to apply to it."""
+        access = self._actor.access
+        return [
+            (each, access.why_not_act(each.namespace, each.owner) or self._action.why_not(each))
+            for each in self.targets
+        ]
+
+    def carry_out(self) -> list[tuple[Target, Result]]:
+        results = run(self._action(self.form.cleaned_data), self._actor, self.targets)
+        return list(zip(self.targets, results, strict=True))

@@ -1,0 +1,95 @@
+"""Objects as the cluster has them now. An action decides on these, since the mirror may lag."""
+
+import time
+from dataclasses import dataclass
+
+from jobs.actions.base import Refusal
+from jobs.cluster import ClusterError, Resource
+from jobs.cluster.connection import Connection, connection_to
+from jobs.formats.objects import Json, text
+from jobs.kinds.facts import FINISHED, ApiKind, identity
+from jobs.models import Job, Schedule
+from jobs.queues import kueue
+from jobs.state import Situation, Surroundings, judge
+
+_INTAKE_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Live:
+    """Every write carries the UID, so none can reach a newer object of the same name."""
+
+    connection: Connection
+    resource: Resource
+    object: Json
+
+    @classmethod
+    def of(cls, row: Job | Schedule, kind: ApiKind) -> "Live":
+        connection = connection_to(row.cluster_id)
+        try:
+            if resource := connection.resource(kind):
+                found = connection.client.get(resource, row.namespace, row.name)
+                if text(found, "metadata", "uid") == row.uid:
+                    return cls(connection, resource, found)
+        except ClusterError as error:
+            if error.status != 404:
+                raise
+        raise Refusal("It is no longer in the cluster.")
+
+    def patch(self, patch: Json) -> None:
+        self.connection.client.patch(self.resource, *self._address, patch)
+
+    def delete(self) -> None:
+        self.connection.client.delete(self.resource, *self._address)
+
+    @property
+    def _address(self) -> tuple[str, str, str]:
+        named = identity(self.object)
+        return named["namespace"], named["name"], named["uid"]
+
+
+@dataclass(frozen=True)
+class LiveJob:
+    job: Live
+    workload: Live | None
+    situation: Situation
+
+    @classmethod
+    def unfinished(cls, row: Job) -> "LiveJob":
+        job = Live.of(row, row.job_kind)
+        workloads = job.connection.resource(kueue.WORKLOAD)
+        found = {kueue.read_workload(each): each for each in _workloads(row, job, workloads)}
+        entry = kueue.current(found)
+        situation = Situation(
+            row.job_kind, job.object, entry, surroundings=Surroundings(has_queues=bool(workloads))
+        )
+        if (state := judge(situation).state) in FINISHED:
+            raise Refusal(f"It has already {state.lower()}.")
+        return cls(
+            job, Live(job.connection, workloads, found[entry]) if workloads and entry else None, situation
+        )
+
+    @classmethod
+    def taken_in(cls, row: Job) -> "LiveJob":
+        """With its Workload, if a queue holds it. A new job takes a moment to get one."""
+        deadline = time.monotonic() + _INTAKE_SECONDS
+        while (live := cls.unfinished(row)).situation.held_by_queue and not live.workload:
+            if time.monotonic() > deadline:
+                raise Refusal(
+                    f"Its queue has not taken it in, so there is nothing to change yet. {row.message}".strip()
+                )
+            time.sleep(0.1)
+        return live
+
+
+def _workloads(row: Job, job: Live, resource: Resource | None) -> list[Json]:
+    try:
+        return (
+            job.connection.client.objects(resource, row.namespace, kueue.workloads_of(row.uid))
+            if resource
+            else []
+        )
+    except ClusterError as error:
+        if error.status == 403 and not text(job.object, *kueue.QUEUE_FIELD):
+            return []  # No right to Workloads is needed for a job that names no queue.
+        raise

@@ -1,0 +1,10 @@
+"""Mirrored rows are read-only here, and change only through the same actions as everywhere else."""
+
+from django.contrib import admin
+
+from jobs.admin import jobs, others
+
+__all__ = ["jobs", "others"]
+
+admin.site.site_header = admin.site.site_title = "Runyard"
+admin.site.index_title = "Administration"

@@ -1,0 +1,92 @@
+"""What the admin's lists share."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, ClassVar
+
+from django.contrib import admin, messages
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+
+from jobs.actions import MAX_TARGETS, Action, Actor
+from jobs.actions.asking import Request
+from jobs.browse.filters import SharedFilter
+from jobs.formats.problems import BadInput
+
+
+def actor_of(request: HttpRequest) -> Actor:
+    """The admin asks many times in each request."""
+    if "actor" not in vars(request):
+        vars(request)["actor"] = Actor.of(request.user, "admin")
+    actor: Actor = vars(request)["actor"]
+    return actor
+
+
+def narrow(filters: type[SharedFilter], rows: QuerySet[Any], **query: Any) -> QuerySet[Any]:
+    try:
+        return filters.narrow(rows, query)
+    except BadInput as error:
+        raise IncorrectLookupParameters(error) from error
+
+
+class ReadOnlyAdmin(admin.ModelAdmin[Any]):
+    """Grants decide what staff see, as on the pages."""
+
+    shared_filter: ClassVar[type[SharedFilter]] = SharedFilter
+    shared_actions: ClassVar[Mapping[str, type[Action[Any]]]] = {}
+    ordering = ("-created_at", "-id")
+    search_fields = ("name",)  # Only shows the box.
+    list_per_page = 50
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return not actor_of(request).access.sees_nothing
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_module_permission(request)
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    has_change_permission = has_delete_permission = has_add_permission
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        rows: QuerySet[Any] = self.model.objects.visible_to(actor_of(request).access)
+        return rows.order_by(*self.ordering)
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        return narrow(self.shared_filter, queryset, search=search_term), False
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        offered = self.shared_actions if actor_of(request).access.submits_somewhere else {}
+        return {
+            name: (partial(_confirm_then_act, action), name, action.label) for name, action in offered.items()
+        }
+
+
+def _confirm_then_act(
+    action: type[Action[Any]], model_admin: ReadOnlyAdmin, request: HttpRequest, rows: QuerySet[Any]
+) -> HttpResponse | None:
+    targets = list(rows[: MAX_TARGETS + 1])
+    if not 0 < len(targets) <= MAX_TARGETS:
+        return messages.error(request, f"Select from 1 to {MAX_TARGETS} at a time. Nothing was changed.")
+    confirmed = "confirmed" in request.POST
+    asked = Request(action, actor_of(request), targets, request.POST if confirmed else None)
+    if confirmed and asked.form.is_valid():
+        for target, result in asked.carry_out():
+            level = (
+                messages.ERROR
+                if not result.accepted
+                else messages.WARNING
+                if result.status == 202
+                else messages.SUCCESS
+            )
+            messages.add_message(request, level, f"{target}: {result.message}")
+        return None
+    context = {**model_admin.admin_site.each_context(request), "title": f"{asked.title}?", "asked": asked}
+    return TemplateResponse(request, "admin/confirm_action.html", context)

@@ -1,0 +1,117 @@
+"""What a query string means, wherever it is sent."""
+
+from collections.abc import Mapping
+from functools import reduce
+from operator import or_
+from typing import Any, ClassVar, TypeVar
+
+from django import forms
+from django.db.models import Model, Q, QuerySet
+from django.http import QueryDict
+from django_filters import BooleanFilter, CharFilter, Filter, FilterSet
+
+from jobs.formats.problems import BadInput, Problem
+from jobs.kinds.facts import ACTIVE, FINISHED, State
+from jobs.kinds.registry import JOB_KINDS
+
+Row = TypeVar("Row", bound=Model)
+Rows = QuerySet[Any]
+
+STATE_WORDS = {state.lower(): (state,) for state in State} | {"active": ACTIVE, "finished": FINISHED}
+_KIND_SPELLINGS = {kind.kind.lower(): kind.kind for kind in JOB_KINDS.values()}
+
+
+class StatesField(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> list[State]:
+        words = [word.strip() for each in value or () for word in each.split(",") if word.strip()]
+        if unknown := [word for word in words if word.lower() not in STATE_WORDS]:
+            raise forms.ValidationError(
+                f"“{unknown[0]}” is not one of {', '.join(State)}, active or finished."
+            )
+        return sorted({state for word in words for state in STATE_WORDS[word.lower()]})
+
+
+class StatesFilter(Filter):
+    field_class = StatesField
+
+
+class SharedFilter(FilterSet):
+    SEARCHED: ClassVar[tuple[str, ...]] = ("name", "namespace")
+    ORDERINGS: ClassVar[tuple[str, ...]] = ("name",)  # The default first.
+
+    namespace = CharFilter()
+    name = CharFilter(help_text="The exact name.")
+    search = CharFilter(method="by_words", max_length=253, help_text="Words that must all appear, or a UID.")
+
+    @classmethod
+    def narrow(cls, rows: QuerySet[Row], query: QueryDict | Mapping[str, Any]) -> QuerySet[Row]:
+        """Raises BadInput, where django-filter would skip a bad value and show too much."""
+        filters = cls(query, rows)
+        if not filters.is_valid():
+            raise BadInput(*(Problem(str(errors[0]), name) for name, errors in filters.errors.items()))
+        narrowed: QuerySet[Row] = filters.qs
+        return narrowed
+
+    def by_words(self, rows: Rows, name: str, value: str) -> Rows:
+        matches = Q()
+        for word in value.replace("/", " ").split()[:10]:
+            matches &= reduce(or_, (Q(**{f"{field}__icontains": word}) for field in self.SEARCHED))
+        return rows.filter(matches | Q(uid=value))
+
+
+class JobFilter(SharedFilter):
+    SEARCHED = ("name", "namespace", "owner", "kind", "queue", "reason")
+    ORDERINGS = (
+        *("-created_at", "name", "namespace", "state", "kind", "owner", "queue", "priority", "gpus"),
+        *("started_at", "finished_at"),
+    )
+
+    state = StatesFilter(lookup_expr="in", help_text="States, `active` or `finished`, separated by commas.")
+    kind = CharFilter(method="by_kind", help_text="Such as `PyTorchJob`.")
+    queue = CharFilter(method="by_queue", help_text="A queue's name, or `namespace/name`.")
+    owner = CharFilter(help_text="A username.")
+    schedule = CharFilter(method="by_schedule", help_text="The UID or name of the schedule that started it.")
+
+    def by_kind(self, rows: Rows, name: str, value: str) -> Rows:
+        return rows.filter(kind=_KIND_SPELLINGS.get(value.lower(), value))
+
+    def by_queue(self, rows: Rows, name: str, value: str) -> Rows:
+        namespace, _, queue = value.rpartition("/")
+        return rows.filter(queue=queue, namespace=namespace) if namespace else rows.filter(queue=queue)
+
+    def by_schedule(self, rows: Rows, name: str, value: str) -> Rows:
+        return rows.filter(Q(schedule_uid=value) | Q(schedule_name=value))
+
+
+class ScheduleFilter(SharedFilter):
+    SEARCHED = ("name", "namespace", "owner", "kind", "job_kind")
+    ORDERINGS = ("-created_at", "name", "namespace", "last_scheduled_at")
+
+    kind = CharFilter(lookup_expr="iexact", help_text="`CronJob` or `Cron`.")
+    owner = CharFilter(help_text="A username.")
+    suspended = BooleanFilter()
+
+
+class QueueFilter(SharedFilter):
+    ORDERINGS = ("name", "namespace", "waiting", "admitted")
+
+    kind = CharFilter(lookup_expr="iexact", help_text="`ClusterQueue` or `LocalQueue`.")
+
+
+class PriorityClassFilter(SharedFilter):
+    ORDERINGS = ("-value", "name")
+
+    namespace = None  # type: ignore[assignment]
+    kind = CharFilter(lookup_expr="iexact", help_text="`WorkloadPriorityClass` or `PriorityClass`.")
+
+
+class AuditFilter(SharedFilter):
+    SEARCHED = ("name", "namespace", "username", "action", "message")
+    ORDERINGS = ("-at",)
+
+    uid = CharFilter(help_text="Of the job or schedule.")
+    user = CharFilter(field_name="username")
+    action = CharFilter()
+    outcome = CharFilter()

@@ -1,0 +1,56 @@
+// Selecting rows, and the dialog that confirms an action.
+import { toast } from "./toasts.js";
+
+const dialog = document.getElementById("dialog");
+const boxes = () => [...document.querySelectorAll("#rows input[type=checkbox]")];
+let isBulk = false;
+
+function ask(form, values) {
+  htmx.ajax("GET", `${form.getAttribute("action")}?${new URLSearchParams(values)}`, { source: dialog, target: dialog });
+}
+
+function countSelected() {
+  const all = document.getElementById("select-all");
+  if (!all) return;
+  const selected = boxes().filter((box) => box.checked).length;
+  document.getElementById("selected").textContent = selected;
+  all.checked = selected > 0 && selected === boxes().length;
+  all.indeterminate = selected > 0 && !all.checked;
+}
+
+function selectAll(checked) {
+  for (const box of boxes()) box.checked = checked;
+  countSelected();
+}
+
+addEventListener("change", ({ target }) => (target.id === "select-all" ? selectAll(target.checked) : countSelected()));
+addEventListener("live:changed", countSelected);
+
+addEventListener("submit", (event) => {
+  if (!event.target.matches("[data-dialog]")) return;
+  event.preventDefault();
+  isBulk = true;
+  ask(event.target, new FormData(event.target, event.submitter));
+});
+
+addEventListener("click", (event) => {
+  const { target } = event;
+  if (target.matches("#rows button[type=button]")) {
+    isBulk = false;
+    ask(target.form, { do: target.value, uid: target.closest("tr").querySelector("[name=uid]").value });
+  } else if (target.matches("dialog [data-close]")) {
+    event.preventDefault();
+    dialog.close();
+  }
+});
+
+dialog.addEventListener("htmx:afterSwap", ({ detail }) => {
+  if (detail.requestConfig.verb === "post" && isBulk) selectAll(false);
+  const done = dialog.querySelector(".toast");
+  if (done) {
+    dialog.close();
+    toast(done.textContent);
+  } else if (!dialog.open) {
+    dialog.showModal();
+  }
+});

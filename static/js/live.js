@@ -1,0 +1,95 @@
+// Keeps the page equal to the database: names its URL over a socket, and applies what comes back.
+import { morph } from "./morph.js";
+
+const SILENCE_MS = 12000; // The server speaks at least every 5 s.
+const NOT_FOR_US = [4403, 4404];
+const here = () => location.pathname + location.search;
+let socket, watchdog, retry;
+let failures = 0;
+
+function connect() {
+  clearTimeout(retry);
+  socket = new WebSocket(`${location.origin.replace("http", "ws")}/live/`);
+  socket.onopen = nameThisPage;
+  socket.onmessage = ({ data }) => {
+    expectMore();
+    const update = JSON.parse(data);
+    if (update.url === here()) apply(update);
+  };
+  socket.onclose = ({ code }) => (NOT_FOR_US.includes(code) ? startOver() : reconnect());
+  expectMore();
+}
+
+function nameThisPage() {
+  if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify({ url: here() }));
+}
+
+function expectMore() {
+  clearTimeout(watchdog);
+  watchdog = setTimeout(reconnect, SILENCE_MS);
+}
+
+function reconnect() {
+  clearTimeout(watchdog);
+  socket.onclose = socket.onmessage = null;
+  socket.close();
+  showConnection(false);
+  retry = setTimeout(connect, Math.min(250 * 2 ** failures++, 4000) * (0.5 + Math.random() / 2));
+}
+
+// Rights have changed, or the sign-in has ended. If a reload just failed to mend that, another will not.
+function startOver() {
+  if (Date.now() - sessionStorage.getItem("reloaded") < 3000) return reconnect();
+  sessionStorage.setItem("reloaded", Date.now());
+  location.reload();
+}
+
+function showConnection(isOpen) {
+  const isLive = isOpen && !document.querySelector(".notice.stale");
+  const indicator = document.getElementById("connection");
+  const word = isLive ? "Live" : isOpen ? "Stale" : "Reconnecting";
+  if (indicator.textContent !== word) indicator.textContent = word;
+  indicator.classList.toggle("live", isLive);
+  document.getElementById("offline").hidden = isOpen;
+}
+
+function apply({ html, rows }) {
+  const template = Object.assign(document.createElement("template"), { innerHTML: html });
+  const fresh = new Map();
+  for (const element of [...template.content.children]) {
+    const shown = document.getElementById(element.id);
+    if (!shown) fresh.set(element.id, element);
+    // htmx has read the pager's links, so they are replaced and read again.
+    else if (shown.id !== "pager") morph(shown, element);
+    else if (linksOf(shown) !== linksOf(element)) replace(shown, element);
+  }
+  const list = document.getElementById("rows");
+  if (list && rows !== undefined) arrange(list, rows.split(" ").filter(Boolean), fresh);
+  failures = 0;
+  showConnection(true);
+  dispatchEvent(new Event("live:changed"));
+}
+
+const linksOf = (pager) => [...pager.querySelectorAll("a")].join() + pager.textContent;
+
+function replace(shown, element) {
+  const focused = shown.contains(document.activeElement) && document.activeElement.rel;
+  shown.replaceWith(element);
+  htmx.process(element);
+  if (focused) element.querySelector(`[rel=${focused}]`)?.focus({ preventScroll: true });
+}
+
+function arrange(list, ids, fresh) {
+  const focused = document.activeElement;
+  for (const row of [...list.children]) if (!ids.includes(row.id)) row.remove();
+  ids.forEach((id, index) => {
+    const row = fresh.get(id) ?? document.getElementById(id);
+    if (list.children[index] !== row) list.insertBefore(row, list.children[index] ?? null);
+  });
+  if (document.activeElement !== focused) focused.focus({ preventScroll: true }); // Moving a row blurs it.
+}
+
+if (document.querySelector("[data-live]")) {
+  connect();
+  addEventListener("htmx:afterSettle", ({ target }) => target.id === "listing" && nameThisPage());
+}

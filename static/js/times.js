@@ -1,0 +1,38 @@
+// Words each <time> in the reader's zone, and keeps durations ticking.
+const UNITS = [["d", 86400], ["h", 3600], ["m", 60], ["s", 1]];
+const clock = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" };
+const thisYear = new Intl.DateTimeFormat(undefined, clock);
+const anyYear = new Intl.DateTimeFormat(undefined, { ...clock, year: "numeric" });
+
+function duration(seconds, detailed) {
+  const first = UNITS.findIndex(([, size]) => seconds >= size || size === 1);
+  const [unit, size] = UNITS[first];
+  const most = `${Math.floor(seconds / size)} ${unit}`;
+  if (!detailed || size === 1) return most;
+  const [smaller, smallerSize] = UNITS[first + 1];
+  return `${most} ${Math.floor((seconds % size) / smallerSize)} ${smaller}`;
+}
+
+function words(time) {
+  if (time.className === "span") return duration(parseInt(time.dateTime.slice(2)), true);
+  const moment = new Date(time.dateTime);
+  const seconds = Math.max(0, (Date.now() - moment) / 1000);
+  if (time.className === "for") return duration(seconds, true);
+  if (time.className === "ago") return seconds < 60 ? "just now" : `${duration(seconds)} ago`;
+  return (moment.getFullYear() === new Date().getFullYear() ? thisYear : anyYear).format(moment);
+}
+
+function tick() {
+  for (const time of document.querySelectorAll("time")) {
+    const text = words(time);
+    if (time.textContent !== text) time.textContent = text;
+  }
+}
+
+tick();
+setInterval(() => document.hidden || tick(), 1000);
+addEventListener("live:changed", tick);
+addEventListener("htmx:afterSwap", tick);
+addEventListener("mouseover", ({ target }) => {
+  if (target.matches("time:not(.span)")) target.title = anyYear.format(new Date(target.dateTime));
+});
