@@ -53,7 +53,7 @@ def job(
 
     def template(gpus: int) -> Json:
         size = max(gpus, 1)
-        limits = {"memory": f"{32 * size}Gi"} | ({GPU: str(gpus)} if gpus else {})
+        limits = {"memory": f"{24 * size}Gi"} | ({GPU: str(gpus)} if gpus else {})
         container = {
             "name": container_name,
             "image": f"registry.example.com/{namespace}/trainer:{tag}",

@@ -60,7 +60,8 @@ def assign(workload: Json, queue: Json, used: Amounts) -> list[Json]:
                         chosen[key[1]] = flavor
                         taken[key] += wanted[key[1]]
                     break
-                causes += filter(None, lacks)
+                # Kueue stops at a resource that can never fit, in no set order. Here GPUs come first.
+                causes += [lack for lack in lacks if "maximum capacity" in lack][-1:] or filter(None, lacks)
             else:
                 raise NoFit(prefix + ", ".join(causes))
         assignments.append(
