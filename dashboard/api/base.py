@@ -20,7 +20,7 @@ from jobs.models import Outcome
 
 
 class SharedFilterBackend(DjangoFilterBackend):
-    def filter_queryset(self, request: Request, queryset: QuerySet[Any], view: Any) -> QuerySet[Any]:
+    def filter_queryset(self, request: Any, queryset: QuerySet[Any], view: Any) -> QuerySet[Any]:
         filters: type[SharedFilter] = view.filterset_class
         return filters.narrow(queryset, request.query_params) if view.action == "list" else queryset
 

@@ -70,7 +70,7 @@ class JobDetailSerializer(JobSerializer):
         return job.manifest_for(self.context["view"].actor.access)
 
 
-class JobAnswerSerializer(Answered, JobSerializer):  # type: ignore[misc]
+class JobAnswerSerializer(Answered, JobSerializer):
     class Meta(JobSerializer.Meta):
         fields = [*JobSerializer.Meta.fields, "outcome", "detail"]
 

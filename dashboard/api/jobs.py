@@ -56,7 +56,7 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
     def create(self, request: Request) -> Response:
         """Creates a job from one manifest of at most 1 MiB, after a strict dry run."""
         submission = Submission(
-            request.data.get("manifest", b""), **_valid(shapes.SubmitQuery, request.query_params.dict())
+            dict(request.data).get("manifest", b""), **_valid(shapes.SubmitQuery, request.query_params.dict())
         )
         result = submit(self.actor, submission)
         if submission.job:

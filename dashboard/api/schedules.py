@@ -31,7 +31,7 @@ class ScheduleSerializer(InCluster):
         ]
 
 
-class ScheduleAnswerSerializer(Answered, ScheduleSerializer):  # type: ignore[misc]
+class ScheduleAnswerSerializer(Answered, ScheduleSerializer):
     class Meta(ScheduleSerializer.Meta):
         fields = [*ScheduleSerializer.Meta.fields, "outcome", "detail"]
 

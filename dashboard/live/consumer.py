@@ -1,8 +1,9 @@
-"""A page's socket. The page sends `{"url": ...}`, and is sent that view whole and then whatever changes in it."""
+"""A page's socket. The page sends `{"url": ...}`, and gets that view whole, then whatever changes in it."""
 
 import asyncio
 import contextlib
 from functools import lru_cache
+from typing import Any
 
 import orjson
 from channels.db import database_sync_to_async
@@ -20,12 +21,13 @@ HEARTBEAT_SECONDS = 5
 class PageSocket(AsyncWebsocketConsumer):
     channel_layer_alias = ""  # The hub listens for all of them.
     viewer: Viewer | None = None
+    _shown: Snapshot | None = None
 
     async def connect(self) -> None:
-        user = self.scope["user"]
+        user: Any = self.scope["user"]
         # Accepted either way, because a browser cannot see why a handshake was refused.
         await self.accept()
-        if not user or not user.is_authenticated:
+        if not user.is_authenticated:
             return await self.close(ACCESS_CHANGED)
         access = await database_sync_to_async(Access.of)(user)
         self.viewer = Viewer(user.pk, user.password, self.scope["session"].session_key or "", access)
@@ -50,7 +52,6 @@ class PageSocket(AsyncWebsocketConsumer):
             self._sender.cancel()
 
     async def _keep_sending(self, viewer: Viewer) -> None:
-        self._shown: Snapshot | None = None
         with contextlib.suppress(OSError, RuntimeError):  # The other end has just gone.
             while True:
                 try:

@@ -111,5 +111,5 @@ def offered(job: Job) -> list[type[Action[Job]]]:
 
 @lru_cache(maxsize=2048)
 def _row(values: tuple[Any, ...], may_act: bool) -> SafeString:
-    job = Job(*values)
+    job = Job(**dict(zip(_FIELDS, values, strict=True)))
     return element("parts/job_row.html", job=job, may_act=may_act, actions=offered(job) if may_act else [])

@@ -12,7 +12,7 @@ from jobs.actions.runner import wait_until
 from jobs.actions.vetting import vet
 from jobs.cluster import ClusterError, Resource
 from jobs.cluster.connection import Connection, connection_to
-from jobs.cluster.errors import explain_rejection
+from jobs.cluster.rejections import explain_rejection
 from jobs.formats import manifests
 from jobs.formats.manifests import Document
 from jobs.formats.objects import Json, dig, put, text
@@ -183,7 +183,7 @@ def _create(
             raise Refusal(str(problem), problems=[problem]) from error
         if error.status in (400, 404, 413, 422):
             raise BadInput(
-                *(document.problem(why, where) for where, why in explain_rejection(error))
+                *(document.problem(why, where) for where, why in explain_rejection(error, job))
             ) from error
         if dry_run and error.outcome_unknown:
             raise Refusal(f"Nothing was created: {error.message}.", HTTPStatus.BAD_GATEWAY) from error

@@ -36,7 +36,7 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
 
     shared_filter: ClassVar[type[SharedFilter]] = SharedFilter
     shared_actions: ClassVar[Mapping[str, type[Action[Any]]]] = {}
-    ordering = ("-created_at", "-id")
+    ordering: ClassVar[tuple[str, ...]] = ("-created_at", "-id")
     search_fields = ("name",)  # Only shows the box.
     list_per_page = 50
     show_full_result_count = False
@@ -74,7 +74,8 @@ def _confirm_then_act(
 ) -> HttpResponse | None:
     targets = list(rows[: MAX_TARGETS + 1])
     if not 0 < len(targets) <= MAX_TARGETS:
-        return messages.error(request, f"Select from 1 to {MAX_TARGETS} at a time. Nothing was changed.")
+        messages.error(request, f"Select from 1 to {MAX_TARGETS} at a time. Nothing was changed.")
+        return None
     confirmed = "confirmed" in request.POST
     asked = Request(action, actor_of(request), targets, request.POST if confirmed else None)
     if confirmed and asked.form.is_valid():

@@ -1,6 +1,5 @@
 """What a query string means, wherever it is sent."""
 
-from collections.abc import Mapping
 from functools import reduce
 from operator import or_
 from typing import Any, ClassVar, TypeVar
@@ -46,7 +45,7 @@ class SharedFilter(FilterSet):
     search = CharFilter(method="by_words", max_length=253, help_text="Words that must all appear, or a UID.")
 
     @classmethod
-    def narrow(cls, rows: QuerySet[Row], query: QueryDict | Mapping[str, Any]) -> QuerySet[Row]:
+    def narrow(cls, rows: QuerySet[Row], query: QueryDict | dict[str, Any]) -> QuerySet[Row]:
         """Raises BadInput, where django-filter would skip a bad value and show too much."""
         filters = cls(query, rows)
         if not filters.is_valid():

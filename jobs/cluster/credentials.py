@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import yaml
 from kubernetes import config
@@ -50,6 +51,7 @@ class Credentials:
 
     def load(self) -> Configuration:
         configuration = Configuration()
+        ambient_proxy = configuration.proxy
         try:
             if self.kubeconfig:
                 config.load_kube_config(self.kubeconfig, self.context, configuration, persist_config=False)
@@ -57,6 +59,9 @@ class Credentials:
                 config.load_incluster_config(configuration)
         except _UNUSABLE as error:
             raise CredentialsError(f"Cannot use {self}: {error}") from error
+        is_local = urlsplit(configuration.host).hostname in ("localhost", "127.0.0.1", "::1")
+        if is_local and configuration.proxy == ambient_proxy:
+            configuration.proxy = None  # As with kubectl, HTTPS_PROXY is not for this machine.
         return configuration
 
 

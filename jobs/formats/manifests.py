@@ -81,12 +81,12 @@ _UNLIKE_YAML = re.compile(r"[^\x20-\x7e]|\\u[dD][89abAB]")
 
 
 def _json_as_yaml(source: str) -> str:
-    """JSON is YAML, line for line, but for outer tabs, surrogate pairs and a few raw characters in strings."""
+    """JSON is YAML, line for line, but for outer tabs, surrogate pairs and a few raw characters."""
 
     def respell(string: re.Match[str]) -> str:
         if not _UNLIKE_YAML.search(string[0]):
             return string[0]
-        escaped = json.loads(string[0]).encode("unicode_escape").decode()
+        escaped: str = json.loads(string[0]).encode("unicode_escape").decode()
         return '"' + escaped.replace('"', '\\"') + '"'
 
     try:

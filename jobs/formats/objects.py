@@ -1,5 +1,6 @@
-"""Lenient readers for Kubernetes JSON. A custom resource can hold anything, so a wrong type reads as absent."""
+"""Readers for Kubernetes JSON. A custom resource can hold anything, so a wrong type reads as absent."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -66,6 +67,14 @@ def put(obj: Json, path: tuple[str, ...], value: Any) -> None:
         obj[step] = mapping(obj, step)
         obj = obj[step]
     obj[path[-1]] = value
+
+
+def walk(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Every value inside another, outermost first."""
+    items = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for step, item in items:
+        yield (*path, step), item
+        yield from walk(item, (*path, step))
 
 
 def spell(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""What an unquoted YAML scalar means to kubectl. PyYAML's own rules differ on `1e-4`, `n`, `12:30` and more."""
+"""What an unquoted YAML scalar means to kubectl. PyYAML differs on `1e-4`, `n`, `12:30` and more."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""One job in memory while a batch is applied. It is judged after each event, so batching loses no transition."""
+"""One job in memory during a batch. It is judged after each event, so batching loses no transition."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -99,8 +99,8 @@ def _moment(verdict: Verdict, before: JobFacts | None, created_at: datetime, now
         return max(verdict.since or (now if verdict.state in FINISHED else created_at), created_at)
     if before.state == State.LOST and verdict.since:
         return verdict.since
-    # An older time belongs to an earlier spell in this state. Whole seconds hide a little of the order.
-    fresh = verdict.since and verdict.since >= before.state_since.replace(microsecond=0)
+    # A time that is no later belongs to an earlier spell in this state, but a job finishes only once.
+    fresh = verdict.since and (verdict.state in FINISHED or verdict.since > before.state_since)
     return max(verdict.since if fresh and verdict.since else now, before.state_since)
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
-from functools import cache
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
@@ -13,14 +12,9 @@ from jobs.models.base import Mirrored
 F = TypeVar("F", bound=Facts)
 
 
-@cache
-def _columns(facts: type[Facts]) -> tuple[str, ...]:
-    return tuple(each.name for each in fields(facts))
-
-
 def load(rows: QuerySet[Any], facts: type[F], *extra: str) -> Iterator[tuple[F, tuple[Any, ...]]]:
     """Each row as facts, with the values of the `extra` columns."""
-    columns = _columns(facts)
+    columns = [each.name for each in fields(facts)]
     for values in rows.values_list(*columns, *extra):
         yield facts(**dict(zip(columns, values, strict=False))), values[len(columns) :]
 

@@ -1,4 +1,4 @@
-"""The one thread that writes a cluster's rows. It takes whatever has piled up, so batches grow with the load."""
+"""The one thread that writes a cluster's rows. It takes what has piled up, so batches grow with load."""
 
 import contextlib
 import itertools

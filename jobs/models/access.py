@@ -28,7 +28,7 @@ class Grant(models.Model):
     role = models.CharField(
         max_length=16,
         choices=Role,
-        help_text="A viewer looks. A member also submits, and acts on their own jobs. An operator acts on anyone's.",
+        help_text="A viewer looks. A member submits and acts on their own jobs, an operator on anyone's.",
     )
     namespace = models.CharField(
         max_length=63,

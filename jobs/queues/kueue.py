@@ -49,7 +49,7 @@ def job_uid(workload: Json) -> str:
 
 
 def activation(active: bool) -> Json:
-    """The Workload patch that pauses or resumes. Kueue owns the job's own suspend field and undoes changes to it."""
+    """The Workload patch that pauses or resumes. Kueue would undo a change to the job's own suspend field."""
     return nest(("spec", "active"), active)
 
 
@@ -117,7 +117,8 @@ def _verdict(workload: Json) -> Verdict | None:
         return Verdict(
             State.QUEUED, evicted.reason, sentence(f"Back in the queue: {evicted.message}"), evicted.since
         )
-    since = condition(workload, "Requeued").since or timestamp(workload, "metadata", "creationTimestamp")
+    requeued = condition(workload, "Requeued")
+    since = requeued.since if requeued else timestamp(workload, "metadata", "creationTimestamp")
     return Verdict(State.QUEUED, reason, message, since)
 
 
@@ -140,13 +141,15 @@ def _deactivated(workload: Json) -> Verdict:
 
 def _why_waiting(raw: str) -> tuple[str, str]:
     """Kueue's messages are no stable API, so one that is not recognised passes through."""
-    if short := _SHORT.search(raw):
+    # Quota that frees up in a flavor is no use to a job that is too big for that flavor anyway.
+    hopeless = {too_big[2] for too_big in _TOO_BIG.finditer(raw)}
+    if short := next((each for each in _SHORT.finditer(raw) if each[2] not in hopeless), None):
         return (
             "WaitingForQuota",
-            f"Waiting for quota: needs {short[3]} more {resource_name(short[1])} of {short[2]}.",
+            f"Waiting for quota: needs {short[3]} more {resource_name(short[1])} ({short[2]}).",
         )
     if too_big := _TOO_BIG.search(raw):
-        most = f"{too_big[3]} {resource_name(too_big[1])} of {too_big[2]}"
+        most = f"{too_big[3]} {resource_name(too_big[1])} ({too_big[2]})"
         return "ExceedsQuota", f"Can never fit: its queue gives at most {most}."
     if missing := _MISSING.search(raw):
         return "QueueMissing", f"The queue {missing[1]} does not exist."

@@ -58,7 +58,7 @@ class Command(BaseCommand):
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise CommandError(
-                f"Runyard is already running on {settings.DATA_DIR}. Stop it, or set another RUNYARD_DATA_DIR."
+                f"Runyard is already running on {settings.DATA_DIR}. Stop it, or change RUNYARD_DATA_DIR."
             ) from None
 
     def _connect(self, options: dict[str, Any], running: ExitStack) -> tuple[Client, bool]:

@@ -1,0 +1,86 @@
+import socket
+import threading
+from types import SimpleNamespace
+
+import pytest
+import uvicorn
+from django.contrib.auth.models import User
+from django.test import Client
+from django.utils import timezone
+from hypothesis import settings
+
+from jobs.kinds.registry import key_of
+from jobs.mirror.sources import KINDS, translate
+from jobs.mirror.store import Store
+from jobs.models import Cluster, Grant, Job
+from tests.builders import uid
+from tests.support import eventually
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
+settings.load_profile("seeded")
+
+
+class Feed:
+    """Hands objects to the mirror's store as a watch would, for tests that need no cluster."""
+
+    def __init__(self, identity="test"):
+        self.cluster = Cluster.objects.create(identity=identity, name=identity, url="https://cluster.test")
+        self.store = Store(self.cluster.id)
+
+    def events(self, events):
+        updates = (
+            translate(key_of(obj), obj, timezone.now() if deleted else None)
+            for obj, deleted in events
+            if key_of(obj) in KINDS
+        )
+        self.store.update([update for update in updates if update])
+
+    def __call__(self, *objects, deleted=False):
+        self.events((obj, deleted) for obj in objects)
+
+    def job(self, obj):
+        return Job.objects.get(cluster=self.cluster, uid=uid(obj))
+
+
+@pytest.fixture
+def feed(db):
+    return Feed()
+
+
+@pytest.fixture
+def people(db):
+    """Signed-in clients. All but the superuser and the outsider have a role in `speech`."""
+
+    def person(name, role="", namespace="speech", **extra):
+        user = User.objects.create_user(name, is_staff=True, is_superuser=not role)
+        if role:
+            Grant.objects.create(user=user, role=role, namespace=namespace, **extra)
+        client = Client()
+        client.force_login(user)
+        client.user = user
+        return client
+
+    return SimpleNamespace(
+        admin=person("admin"),
+        operator=person("operator", "operator"),
+        owner=person("owner", "member", max_priority=1000),
+        teammate=person("teammate", "member"),
+        viewer=person("viewer", "viewer"),
+        outsider=person("outsider", "operator", "vision"),
+    )
+
+
+@pytest.fixture
+def server(transactional_db):
+    """The real ASGI server, on a free port. Yields its host and port."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        config = uvicorn.Config(
+            "dashboard.asgi:application", lifespan="on", log_config=None, timeout_graceful_shutdown=2
+        )
+        running = uvicorn.Server(config)
+        thread = threading.Thread(target=running.run, args=([listener],))
+        thread.start()
+        eventually(lambda: running.started)
+        yield f"127.0.0.1:{listener.getsockname()[1]}"
+        running.should_exit = True
+        thread.join()
