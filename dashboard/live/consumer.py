@@ -39,9 +39,8 @@ class PageSocket(AsyncWebsocketConsumer):
         with contextlib.suppress(orjson.JSONDecodeError):
             url = text(orjson.loads(text_data or ""), "url")
         if self.viewer and url:
-            self._shown = self.viewer.latest = (
-                None  # The page has been replaced, even if its URL is the same.
-            )
+            # The page has been replaced, even if its URL is the same.
+            self._shown = self.viewer.latest = None
             hub.watch(self.viewer, url)
         elif self.viewer:
             await self.close(NO_SUCH_PAGE)

@@ -19,9 +19,8 @@ from jobs.models import Access
 
 log = logging.getLogger(__name__)
 
-CHECK_SECONDS = (
-    1  # How long a revoked viewer stays connected on a quiet cluster. Nothing is sent to it meanwhile.
-)
+# How long a revoked viewer stays connected on a quiet cluster. Nothing is sent to it meanwhile.
+CHECK_SECONDS = 1
 SWEEP_SECONDS = 10  # Hints may be lost, so every view is rendered this often anyway.
 
 ViewKey = tuple[str, Access]
@@ -66,7 +65,8 @@ class Hub:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(3600):
                     while True:
-                        self._topics.update((await layer.receive(channel))["topics"])
+                        hint = await layer.receive(channel)
+                        self._topics.update(hint["topics"])
                         self._wake.set()
 
     async def _work(self, renderer: ThreadPoolExecutor) -> None:

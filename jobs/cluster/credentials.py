@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
+from urllib.request import getproxies
 
 import yaml
 from kubernetes import config
@@ -51,7 +52,6 @@ class Credentials:
 
     def load(self) -> Configuration:
         configuration = Configuration()
-        ambient_proxy = configuration.proxy
         try:
             if self.kubeconfig:
                 config.load_kube_config(self.kubeconfig, self.context, configuration, persist_config=False)
@@ -60,7 +60,7 @@ class Credentials:
         except _UNUSABLE as error:
             raise CredentialsError(f"Cannot use {self}: {error}") from error
         is_local = urlsplit(configuration.host).hostname in ("localhost", "127.0.0.1", "::1")
-        if is_local and configuration.proxy == ambient_proxy:
+        if is_local and configuration.proxy in getproxies().values():
             configuration.proxy = None  # As with kubectl, HTTPS_PROXY is not for this machine.
         return configuration
 

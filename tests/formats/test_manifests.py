@@ -81,7 +81,8 @@ def test_a_repeated_key_wins_with_a_warning():
         ("a: 1\nb: .inf\n", 2, "no number"),
         ("a: 1\nb: \x00\n", 2, "control character"),
         (b"a: 1\nb: caf\xe9\n", 2, "UTF-8"),
-        ("[" * 100_000, 1, "64 levels"),
+        ("[" * 70 + "]" * 70, 1, "64 levels"),
+        ("[" * 100_000, 1, "nesting"),
     ],
     ids=lambda each: str(each)[:20],
 )

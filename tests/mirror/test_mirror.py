@@ -206,3 +206,11 @@ def test_an_expired_version_lists_again(mirror, cluster, plane, proxy):
         proxy.is_open = True
         eventually(state(gone), "Lost")
         eventually(state(new), "Pending")
+
+
+def test_a_proxy_for_the_outside_world_is_not_used_for_this_machine(plane, proxy, monkeypatch):
+    proxy.cut()
+    monkeypatch.setenv("https_proxy", proxy.url)
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    assert Client(Credentials.from_kubeconfig(plane.kubeconfig)).request("GET", "/version")["major"] == "1"

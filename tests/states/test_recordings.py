@@ -110,6 +110,5 @@ def test_reasons_name_the_cause(feed):
         ("Queued", "UnknownPriorityClass"),
         ("Queued", "Preempted"),
         ("Pending", "Unschedulable"),
-        ("Pending", "ImagePullBackOff"),
         ("Failed", "OOMKilled"),
     }

@@ -78,6 +78,16 @@ def test_a_failure_names_the_pod_and_its_limit(feed):
     assert feed.job(job).message == "worker-3 ran out of memory (limit 32 GiB) on gpu-7."
 
 
+def test_an_image_that_cannot_be_pulled_is_named(feed):
+    job = stored(make.job())
+    waiting = {"name": "train", "image": "trainer:1", "state": {"waiting": {"reason": "ErrImagePull"}}}
+    feed(job, make.pod(job, phase="Pending", containerStatuses=[waiting]))
+    assert (feed.job(job).state, feed.job(job).message) == (
+        "Pending",
+        "pod-0 cannot pull the image trainer:1.",
+    )
+
+
 def test_an_object_that_cannot_be_written_holds_back_no_other(feed, caplog):
     good = [stored(make.job(f"good-{index}")) for index in range(5)]
     updates = [translate(key_of(job), job, None) for job in good]
