@@ -3,7 +3,7 @@ import time
 import pytest
 import yaml
 
-from jobs.cluster import Client, ClusterError, Resource
+from jobs.cluster import Client, ClusterError, Credentials, Resource
 from jobs.cluster.connection import Connection
 from jobs.kinds import batch
 from jobs.kinds.registry import JOB_KINDS, key_of

@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
+from itertools import chain
 
 import pytest
 
@@ -34,8 +35,8 @@ def shuffled(seed):
 # Each kind has a watch of its own, so only the order within a kind is kept.
 ORDERS = {
     "as recorded": list,
-    "kind by kind": lambda events: sum(by_kind(events), []),
-    "kinds reversed": lambda events: sum(by_kind(events)[::-1], []),
+    "kind by kind": lambda events: list(chain(*by_kind(events))),
+    "kinds reversed": lambda events: list(chain(*by_kind(events)[::-1])),
     "shuffled": shuffled(1),
     "shuffled again": shuffled(2),
 }

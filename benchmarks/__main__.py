@@ -1,0 +1,42 @@
+import argparse
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks import changes, requests, seeding
+from benchmarks.server import serving
+from jobs.queues import kueue
+from sandbox.control_plane import ControlPlane
+
+
+def report(name: str, seconds: list[float]) -> None:
+    median, high = statistics.median(seconds), statistics.quantiles(seconds, n=20)[-1]
+    print(f"| {name} | {median * 1000:.0f} ms | {high * 1000:.0f} ms |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Times Runyard against a real control plane.")
+    parser.add_argument("--jobs", type=int, default=5000)
+    count = parser.parse_args().jobs
+    with (
+        tempfile.TemporaryDirectory(prefix="runyard-benchmark-") as directory,
+        ControlPlane(Path(directory, "cluster"), controllers=False, durable=False) as plane,
+    ):
+        workload = seeding.seed(plane.client, count)
+        print(f"| With {count:,} queued jobs | Median | 95th percentile |\n| --- | --- | --- |")
+        report("Change to a bare watch (the floor)", changes.at_a_bare_watch(plane.client, workload))
+        began = time.perf_counter()
+        with serving(plane.kubeconfig, Path(directory, "data")) as server:
+            start = time.perf_counter() - began
+            for pages in (1, 20):
+                seconds, size = changes.at_pages(plane.client, workload, server, pages)
+                report(f"Change to {pages} open page{'s' * (pages > 1)}", seconds)
+            for name, request in requests.catalogue(server, kueue.job_uid(workload)).items():
+                report(name, requests.timed(request))
+            print(f"\nLargest update: {size:,} bytes. Peak memory: {server.peak_megabytes():.0f} MB.")
+            print(f"From launch to a complete first sync: {start:.1f} s.")
+
+
+if __name__ == "__main__":
+    main()

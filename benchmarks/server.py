@@ -1,0 +1,69 @@
+"""`runyard up` as a child process, used over HTTP as a browser would."""
+
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import environ
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import urllib3
+
+_MANAGE = Path(__file__).parent.parent / "manage.py"
+
+
+@dataclass
+class Server:
+    pid: int
+    url: str
+
+    def __post_init__(self) -> None:
+        self._pool = urllib3.PoolManager(retries=False)
+        self._cookies: dict[str, str] = {}
+
+    @property
+    def cookie(self) -> str:
+        return "; ".join(map("=".join, self._cookies.items()))
+
+    def request(self, path: str, body: str | None = None, **headers: str) -> urllib3.BaseHTTPResponse:
+        sent = {"Cookie": self.cookie, "X-CSRFToken": self._cookies.get("runyard_csrf", "")}
+        sent |= {name.replace("_", "-"): value for name, value in headers.items()}
+        response = self._pool.request("GET" if body is None else "POST", self.url + path, body, headers=sent)
+        for header in response.headers.getlist("Set-Cookie"):
+            name, _, value = header.partition(";")[0].partition("=")
+            self._cookies[name] = value
+        return response
+
+    def post_form(self, path: str, fields: dict[str, Any]) -> urllib3.BaseHTTPResponse:
+        form = "application/x-www-form-urlencoded"
+        return self.request(path, urlencode(fields), Content_Type=form, HX_Request="true")
+
+    def peak_megabytes(self) -> float:
+        return int(Path(f"/proc/{self.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+@contextmanager
+def serving(kubeconfig: Path, data_dir: Path) -> Iterator[Server]:
+    """Signed in, once the first sync is complete."""
+    command = [sys.executable, str(_MANAGE), "up", "--port", "0", "--kubeconfig", str(kubeconfig)]
+    env = environ | {"RUNYARD_DATA_DIR": str(data_dir)}
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            said = ""
+            while not (found := re.search(r"is at (\S+)/.*the password (\S+)", said, re.DOTALL)):
+                if not (process.stdout and (line := process.stdout.readline())):
+                    raise RuntimeError(f"Runyard did not start: {said}")
+                said += line
+            server = Server(process.pid, found[1])
+            while server.request("/readyz").status != 200:
+                time.sleep(0.1)
+            server.request("/login/")
+            server.post_form("/login/", {"username": "admin", "password": found[2]})
+            yield server
+        finally:
+            process.terminate()
