@@ -73,6 +73,6 @@ class PageSocket(AsyncWebsocketConsumer):
 def _difference(url: str, before: Snapshot | None, after: Snapshot) -> str:
     """The elements that changed, and the ids of the rows if their order did."""
     known = before.elements if before else {}
-    html = "".join(element for id_, element in after.elements.items() if known.get(id_) != element)
+    html = [element for id_, element in after.elements.items() if known.get(id_) != element]
     order = {} if before and list(before.rows) == list(after.rows) else {"rows": " ".join(after.rows)}
     return orjson.dumps({"url": url, "html": html, **order}).decode() if html or order else ""

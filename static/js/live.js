@@ -53,10 +53,12 @@ function showConnection(isOpen) {
   document.getElementById("offline").hidden = isOpen;
 }
 
+// One at a time: after any other element, the parser would drop a table row's tags.
+const parse = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content.firstChild;
+
 function apply({ html, rows }) {
-  const template = Object.assign(document.createElement("template"), { innerHTML: html });
   const fresh = new Map();
-  for (const element of [...template.content.children]) {
+  for (const element of html.map(parse)) {
     const shown = document.getElementById(element.id);
     if (!shown) fresh.set(element.id, element);
     // htmx has read the pager's links, so they are replaced and read again.

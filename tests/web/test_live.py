@@ -36,7 +36,7 @@ def watch(server):
 def update(socket):
     for _ in range(3):  # Heartbeats are empty.
         if message := json.loads(socket.recv(timeout=10)):
-            return message
+            return {**message, "html": "".join(message["html"])}
     raise AssertionError("no update came")
 
 
