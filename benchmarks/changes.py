@@ -36,7 +36,8 @@ def at_pages(client: Client, workload: Json, server: Server, pages: int) -> tupl
             began, state = _toggle(client, workload, index)
             for socket in sockets:
                 while f">{state}<".encode() not in (message := socket.recv(10, decode=False)):
-                    pass
+                    if time.perf_counter() - began > 30:
+                        raise TimeoutError(f"The page never showed {state}.")
                 largest = max(largest, len(message))
             seconds.append(time.perf_counter() - began)
     return seconds, largest

@@ -1,6 +1,7 @@
 """Varied, seeded jobs that wait in queues."""
 
 import random
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from jobs.cluster import Client, Resource
@@ -20,6 +21,7 @@ def seed(client: Client, count: int) -> Json:
     base.install(client)
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda index: _queue(client, *job(index)), range(count - 1)))
+    time.sleep(1)  # Creation times are whole seconds.
     return _queue(client, *job(count, JOBS))
 
 

@@ -21,6 +21,8 @@ def error_body(detail: str, problems: Iterable[Problem] = ()) -> dict[str, Any]:
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, exceptions.ValidationError):
         error = BadInput(*_problems(error.detail))
+    if isinstance(error, RecursionError):
+        error = BadInput(Problem("The request is nested too deeply."))
     if isinstance(error, BadInput):
         return Response(error_body(str(error), error.problems), 400)
     if isinstance(error, ClusterError):

@@ -1,7 +1,7 @@
 from django.db.models import Q
 
 from jobs.actions.base import Action, Actor, Result
-from jobs.actions.live import LiveJob
+from jobs.actions.live import Live, already
 from jobs.kinds.facts import State
 from jobs.models import AuditEntry, Job, Outcome
 
@@ -18,14 +18,19 @@ class Cancel(Action[Job]):
 
     @classmethod
     def why_not(cls, target: Job) -> str:
-        return "" if target.is_active else "It has finished."
+        return "" if target.cancellable else "It has finished."
 
     def perform(self, actor: Actor, target: Job, entry: AuditEntry) -> Result:
         if target.state == State.CANCELLED:
             return Result(Outcome.UNCHANGED, "It was already cancelled.")
-        live = LiveJob.unfinished(target)
+        live = Live.of(target, target.job_kind)
+        if outcome := target.job_kind.outcome(live.object):
+            raise already(outcome.state)
+        if not target.is_active:
+            live.delete()
+            return Result(Outcome.DONE, "Removed from the cluster.")
         entry.before, entry.after = target.state, State.CANCELLED
-        live.job.delete()
+        live.delete()
         return Result(Outcome.DONE, "Cancelled.")
 
     def effect(self) -> Q:

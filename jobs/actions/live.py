@@ -7,12 +7,16 @@ from jobs.actions.base import Refusal
 from jobs.cluster import ClusterError, Resource
 from jobs.cluster.connection import Connection, connection_to
 from jobs.formats.objects import Json, text
-from jobs.kinds.facts import FINISHED, ApiKind, identity
-from jobs.models import Job, Schedule
+from jobs.kinds.facts import FINISHED, ApiKind, State, identity
+from jobs.models import Job, QueueEntry, Schedule
 from jobs.queues import kueue
 from jobs.state import Situation, Surroundings, judge
 
 _INTAKE_SECONDS = 2
+
+
+def already(state: State) -> Refusal:
+    return Refusal(f"It has already {state.lower()}.")
 
 
 @dataclass(frozen=True)
@@ -26,14 +30,10 @@ class Live:
     @classmethod
     def of(cls, row: Job | Schedule, kind: ApiKind) -> "Live":
         connection = connection_to(row.cluster_id)
-        try:
-            if resource := connection.resource(kind):
-                found = connection.client.get(resource, row.namespace, row.name)
-                if text(found, "metadata", "uid") == row.uid:
-                    return cls(connection, resource, found)
-        except ClusterError as error:
-            if error.status != 404:
-                raise
+        if resource := connection.resource(kind):
+            found = connection.client.find(resource, row.namespace, row.name)
+            if text(found, "metadata", "uid") == row.uid:
+                return cls(connection, resource, found)
         raise Refusal("It is no longer in the cluster.")
 
     def patch(self, patch: Json) -> None:
@@ -64,7 +64,7 @@ class LiveJob:
             row.job_kind, job.object, entry, surroundings=Surroundings(has_queues=bool(workloads))
         )
         if (state := judge(situation).state) in FINISHED:
-            raise Refusal(f"It has already {state.lower()}.")
+            raise already(state)
         return cls(
             job, Live(job.connection, workloads, found[entry]) if workloads and entry else None, situation
         )
@@ -83,13 +83,22 @@ class LiveJob:
 
 
 def _workloads(row: Job, job: Live, resource: Resource | None) -> list[Json]:
+    if resource is None:
+        return []
     try:
-        return (
-            job.connection.client.objects(resource, row.namespace, kueue.workloads_of(row.uid))
-            if resource
-            else []
+        return _mirrored_workload(row, job, resource) or job.connection.client.objects(
+            resource, row.namespace, kueue.workloads_of(row.uid)
         )
     except ClusterError as error:
         if error.status == 403 and not text(job.object, *kueue.QUEUE_FIELD):
             return []  # No right to Workloads is needed for a job that names no queue.
         raise
+
+
+def _mirrored_workload(row: Job, job: Live, resource: Resource) -> list[Json]:
+    """By name, if it is still the job's: a selector makes the server read every Workload in the namespace."""
+    entries = QueueEntry.objects.filter(job_uid=row.uid, cluster=row.cluster_id, deleted_at=None)
+    if len(names := list(entries.values_list("name", flat=True))) != 1:
+        return []
+    found = job.connection.client.find(resource, row.namespace, names[0])
+    return [found] if found and kueue.job_uid(found) == row.uid and kueue.read_workload(found).state else []

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
+from jobs.cluster import ClusterError
 from jobs.cluster.connection import Connection
 from jobs.formats.objects import Json, text
 from jobs.kinds.facts import ApiKind
-from jobs.kinds.priorities import read_priority_class
+from jobs.kinds.priorities import POD_PRIORITY_CLASS, read_priority_class
 from jobs.models import Access
 from jobs.queues import kueue
 
@@ -14,8 +15,22 @@ def priority_classes(connection: Connection, kind: ApiKind) -> dict[str, int]:
     return {each.name: each.value for each in map(read_priority_class, _objects(connection, kind))}
 
 
-def queues(connection: Connection, namespace: str) -> list[str]:
-    return [text(queue, "metadata", "name") for queue in _objects(connection, kueue.LOCAL_QUEUE, namespace)]
+def default_priority(connection: Connection) -> int:
+    """What a pod gets if it names no class."""
+    classes = _objects(connection, POD_PRIORITY_CLASS)
+    return min((read_priority_class(each).value for each in classes if each.get("globalDefault")), default=0)
+
+
+def queues(connection: Connection, namespace: str) -> list[str] | None:
+    """None where Runyard may not read them."""
+    try:
+        return [
+            text(queue, "metadata", "name") for queue in _objects(connection, kueue.LOCAL_QUEUE, namespace)
+        ]
+    except ClusterError as error:
+        if error.status == 403:
+            return None
+        raise
 
 
 def not_offered(what: str, name: str, offered: Iterable[str]) -> str:

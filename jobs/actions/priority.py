@@ -18,7 +18,8 @@ _NO_QUEUE = "It is in no queue, and Kubernetes cannot change the priority of a j
 
 
 class PriorityForm(forms.Form):
-    priority_class = forms.ChoiceField(widget=forms.RadioSelect)
+    # The choices are only offered: `perform` refuses any other, so that the attempt is audited.
+    priority_class = forms.CharField(widget=forms.RadioSelect, max_length=253)
 
 
 class SetPriority(Action[Job]):
@@ -44,7 +45,7 @@ class SetPriority(Action[Job]):
         classes = PriorityClass.objects.visible_to(access).filter(source=kueue.PRIORITY_CLASS.key)
         current = {job.priority_class for job in targets}
         form = PriorityForm(data, initial={"priority_class": current.pop()} if len(current) == 1 else {})
-        form.fields["priority_class"].choices = [  # type: ignore[attr-defined]
+        form.fields["priority_class"].widget.choices = [
             (each.name, f"{each.name} ({each.value:,})")
             for each in classes.order_by("-value")
             if each.value <= highest
@@ -66,6 +67,12 @@ class SetPriority(Action[Job]):
         labelled = text(live.job.object, *kueue.PRIORITY_FIELD) == wanted
         if labelled and live.workload and live.situation.priority == (classes[wanted], wanted):
             return Result(Outcome.UNCHANGED, f"Its priority was already {wanted}.")
+        if not text(live.job.object, *kueue.PRIORITY_FIELD) and not target.job_kind.is_suspended(
+            live.job.object
+        ):
+            raise Refusal(
+                "It was admitted with no priority class, and Kueue adds one only while it is suspended."
+            )
         live.job.patch(nest(kueue.PRIORITY_FIELD, wanted))
         return Result(Outcome.DONE, f"Its priority is now {wanted}.")
 

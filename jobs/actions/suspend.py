@@ -33,7 +33,7 @@ class Suspend(Action[Job]):
     def perform(self, actor: Actor, target: Job, entry: AuditEntry) -> Result:
         live = _switchable(target)
         called_off, _ = WaitingResume.objects.filter(job=target).delete()
-        if _is_paused(live):
+        if is_paused(live):
             if called_off:
                 return Result(Outcome.DONE, "It stays suspended: the waiting resume is called off.")
             return Result(Outcome.UNCHANGED, "It was already suspended.")
@@ -57,7 +57,7 @@ class Resume(Action[Job]):
 
     def perform(self, actor: Actor, target: Job, entry: AuditEntry) -> Result:
         live = _switchable(target)
-        if not _is_paused(live):
+        if not is_paused(live):
             return Result(Outcome.UNCHANGED, "It was not suspended.")
         entry.before = State.SUSPENDED
         if old_pods_remain(target, live):
@@ -87,7 +87,7 @@ def _switchable(job: Job) -> LiveJob:
     return live
 
 
-def _is_paused(live: LiveJob) -> bool:
+def is_paused(live: LiveJob) -> bool:
     if live.workload:
         return not kueue.is_active(live.workload.object)
     return live.situation.kind.is_suspended(live.job.object)

@@ -3,7 +3,7 @@
 from functools import cache
 
 from jobs.actions.base import forbidden
-from jobs.actions.offered import not_offered, priority_classes, queues, too_high
+from jobs.actions.offered import default_priority, not_offered, priority_classes, queues, too_high
 from jobs.cluster.connection import Connection
 from jobs.formats.manifests import Document
 from jobs.formats.objects import Json, Path, dig, text
@@ -11,7 +11,7 @@ from jobs.formats.problems import BadInput, Problem
 from jobs.kinds.base import JobKind
 from jobs.kinds.facts import ApiKind
 from jobs.kinds.pod_security import beyond_baseline
-from jobs.kinds.priorities import POD_PRIORITY_CLASS
+from jobs.kinds.priorities import HIGHEST_USER_PRIORITY, POD_PRIORITY_CLASS
 from jobs.models import Access
 from jobs.queues import kueue
 
@@ -36,10 +36,15 @@ def vet(access: Access, connection: Connection, kind: JobKind, job: Json, docume
             value = classes(class_kind)[asked] if isinstance(asked, str) else int(asked)
             if reason := too_high(value, access, namespace):
                 denied.append(document.problem(reason, path))
+    limited = access.highest_priority(namespace) < HIGHEST_USER_PRIORITY
+    unnamed = not all(role.pod_spec.get("priorityClassName") for role in kind.roles(job))
+    if limited and unnamed and (reason := too_high(default_priority(connection), access, namespace)):
+        denied.append(Problem(f"{reason} It is the cluster's default, so name a lower PriorityClass."))
     if denied:
         raise forbidden(*denied[:20])
     queue = text(job, *kueue.QUEUE_FIELD)
-    if queue and has_queues and queue not in (offered := queues(connection, namespace)):
+    offered = queues(connection, namespace) if queue and has_queues else None
+    if offered is not None and queue not in offered:
         unknown.append(
             document.problem(not_offered(f"queue in {namespace} called", queue, offered), kueue.QUEUE_FIELD)
         )

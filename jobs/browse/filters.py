@@ -7,7 +7,7 @@ from typing import Any, ClassVar, TypeVar
 from django import forms
 from django.db.models import Model, Q, QuerySet
 from django.http import QueryDict
-from django_filters import BooleanFilter, CharFilter, Filter, FilterSet
+from django_filters import CharFilter, Filter, FilterSet, TypedChoiceFilter
 
 from jobs.formats.problems import BadInput, Problem
 from jobs.kinds.facts import ACTIVE, FINISHED, State
@@ -90,7 +90,7 @@ class ScheduleFilter(SharedFilter):
 
     kind = CharFilter(lookup_expr="iexact", help_text="`CronJob` or `Cron`.")
     owner = CharFilter(help_text="A username.")
-    suspended = BooleanFilter()
+    suspended = TypedChoiceFilter(choices=[("true", "true"), ("false", "false")], coerce="true".__eq__)
 
 
 class QueueFilter(SharedFilter):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 import orjson
@@ -82,8 +83,10 @@ def _decode(encoded: str | None, ordering: str, field: Field[Any, Any]) -> _Curs
     try:
         made_for, backwards, value, row_id = orjson.loads(urlsafe_base64_decode(encoded))
         if made_for == ordering:
-            return _Cursor(bool(backwards), field.to_python(value), int(row_id))
-    except (ValueError, TypeError, ValidationError):
+            value = field.to_python(value)
+            value = value.astimezone(UTC) if isinstance(value, datetime) else value
+            return _Cursor(bool(backwards), value, int(row_id))
+    except (ValueError, TypeError, OverflowError, ValidationError):
         pass
     raise BadInput(Problem("This is not a place in this list. Start again from the first page.", "cursor"))
 

@@ -17,6 +17,7 @@ from urllib3 import HTTPResponse
 from urllib3.exceptions import HTTPError
 
 from jobs.cluster.credentials import Credentials, CredentialsError
+from jobs.cluster.decoding import loads
 from jobs.cluster.errors import ClusterError
 from jobs.cluster.resource import PODS, Resource
 from jobs.formats.objects import Json, mapping, mappings, text
@@ -46,6 +47,15 @@ class Client:
 
     def get(self, resource: Resource, namespace: str, name: str) -> Json:
         return self.request("GET", resource.path(namespace, name))
+
+    def find(self, resource: Resource, namespace: str, name: str) -> Json:
+        """Empty if there is none."""
+        try:
+            return self.get(resource, namespace, name)
+        except ClusterError as error:
+            if error.status != 404:
+                raise
+            return {}
 
     def pages(
         self, resource: Resource, namespace: str = "", selector: str = ""
@@ -169,7 +179,7 @@ class Client:
 
 def _decode(response: HTTPResponse) -> Json:
     try:
-        return mapping(orjson.loads(response.data))
+        return mapping(loads(response.data))
     except orjson.JSONDecodeError as error:
         raise ClusterError(502, "the reply is not JSON") from error
 

@@ -12,6 +12,7 @@ import orjson
 from urllib3 import HTTPResponse
 
 from jobs.cluster.client import Client, Query
+from jobs.cluster.decoding import loads
 from jobs.cluster.errors import ClusterError
 from jobs.cluster.resource import Resource
 from jobs.formats.objects import Json, mapping, text
@@ -131,7 +132,7 @@ class Reflector(threading.Thread):
 
     def _handle(self, line: bytes) -> None:
         try:
-            event = orjson.loads(line)
+            event = loads(line)
         except orjson.JSONDecodeError as error:
             # Whatever this line said is lost, and only a list can bring it back.
             raise ClusterError(410, "the watch sent a line that is not JSON") from error

@@ -3,7 +3,7 @@
 from jobs.actions import Actor, run
 from jobs.actions.base import Refusal
 from jobs.actions.live import LiveJob
-from jobs.actions.suspend import Resume, old_pods_remain
+from jobs.actions.suspend import Resume, is_paused, old_pods_remain
 from jobs.cluster import ClusterError
 from jobs.models import Job, Outcome, WaitingResume
 
@@ -20,7 +20,9 @@ def release_ready() -> None:
 
 def _may_go(job: Job) -> bool:
     try:
-        return not old_pods_remain(job, LiveJob.unfinished(job))
+        live = LiveJob.unfinished(job)
+        # If someone else has resumed it, this must not stay to undo their next suspension.
+        return not is_paused(live) or not old_pods_remain(job, live)
     except Refusal:
         return True  # It has ended, and the attempt will record that.
     except ClusterError:

@@ -58,7 +58,7 @@ def load(source: str) -> list[Document]:
     """Every document that is not empty."""
     source = source.removeprefix("\ufeff").replace("\r\n", "\n")
     check_size(len(source.encode(errors="replace")))
-    if source.lstrip().startswith("{"):
+    if source.lstrip().startswith(("{", "//", "/*")):
         source = _json_as_yaml(source)
     try:
         return list(_Reader(source).documents())
@@ -77,11 +77,12 @@ def dump(value: Any) -> str:
 
 
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+_JSON_COMMENT = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _UNLIKE_YAML = re.compile(r"[^\x20-\x7e]|\\u[dD][89abAB]")
 
 
 def _json_as_yaml(source: str) -> str:
-    """JSON is YAML, line for line, but for outer tabs, surrogate pairs and a few raw characters."""
+    """JSON is YAML, line for line, but for comments, outer tabs, surrogate pairs and a few raw characters."""
 
     def respell(string: re.Match[str]) -> str:
         if not _UNLIKE_YAML.search(string[0]):
@@ -89,11 +90,12 @@ def _json_as_yaml(source: str) -> str:
         escaped: str = json.loads(string[0]).encode("unicode_escape").decode()
         return '"' + escaped.replace('"', '\\"') + '"'
 
+    bare = _JSON_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), source)
     try:
-        json.loads(source)
+        json.loads(bare)
     except (ValueError, RecursionError):
         return source  # YAML's flow style also starts with a brace.
-    return _JSON_STRING.sub(respell, source).replace("\t", " ")
+    return _JSON_STRING.sub(respell, bare).replace("\t", " ")
 
 
 def _syntax_problem(error: yaml.MarkedYAMLError, source: str) -> Problem:

@@ -44,6 +44,8 @@ class BatchJob(JobKind):
             pod for pod in pods if pod.deleted_at is None and (pod.unfinished or pod.created_at >= began)
         ]
         phases = {pod.phase for pod in current if not pod.stopping}
+        if any(pod.reason == "CrashLoopBackOff" for pod in current):
+            return Verdict(State.RUNNING, "Restarting")
         if "Running" in phases or integer(job, "status", "ready"):
             starts = [pod.started_at for pod in current if pod.started_at]
             return Verdict(State.RUNNING, since=min(starts, default=None))

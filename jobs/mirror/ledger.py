@@ -27,6 +27,7 @@ class JobFacts(Facts):
     priority_class: str
     gpus: int
     suspendable: bool
+    cancellable: bool
     schedule_uid: str
     schedule_name: str
     started_at: datetime | None
@@ -58,6 +59,8 @@ class Ledger:
             return
         job, before = self.manifest, self.facts
         entry = kueue.current(self.entries.values())
+        if entry and entry.deleted_at and not text(job, *kueue.QUEUE_FIELD):
+            entry = None  # The job has left its queue.
         situation = Situation(self.kind, job, entry, list(self.pods.values()), self.fate, surroundings)
         verdict = judge(situation)
         common = identity(job)
@@ -83,6 +86,7 @@ class Ledger:
             priority_class=priority_class,
             gpus=self.kind.gpus(job),
             suspendable=not self.kind.why_not_suspend(job),
+            cancellable=self.fate is Fate.PRESENT and not self.kind.outcome(job),
             schedule_uid=schedule.uid if schedule else before.schedule_uid if before else "",
             schedule_name=schedule.name if schedule else before.schedule_name if before else "",
             started_at=(before and before.started_at)

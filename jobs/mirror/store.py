@@ -71,6 +71,8 @@ class Store:
     def report(self, report: Report) -> None:
         if self._reports.get(report.key) == report:
             return
+        if report.state == SyncState.MISSING:
+            self.complete(Complete(report.key, frozenset()))  # Its objects went with it.
         status, _ = KindStatus.objects.get_or_create(
             cluster_id=self._cluster_id, source=report.key, defaults={"since": timezone.now()}
         )

@@ -29,6 +29,9 @@ class Job(Mirrored):
     priority_class = models.TextField(blank=True)
     gpus = models.IntegerField("GPUs", default=0)
     suspendable = models.BooleanField(default=True)
+    cancellable = models.BooleanField(
+        default=True, help_text="Also one that a limit failed and left suspended."
+    )
     schedule_uid = models.TextField("schedule UID", blank=True)
     schedule_name = models.TextField("schedule", blank=True)
     started_at = models.DateTimeField("started", null=True, blank=True)

@@ -71,6 +71,27 @@ def test_a_waiting_resume_can_be_overtaken(yard, people, change):
     assert not WaitingResume.objects.exists()
 
 
+def test_a_waiting_resume_ends_when_someone_else_resumes_the_job(yard, people):
+    job = yard.start(make.pytorch_job())
+    WaitingResume.objects.create(job=job, user=people.operator.user)
+    eventually(lambda: not WaitingResume.objects.exists())
+
+
+def test_a_job_that_its_queue_gave_up_on_can_be_removed(yard, people):
+    manifest = make.job(queue="gpu")
+    manifest["metadata"]["labels"]["kueue.x-k8s.io/max-exec-time-seconds"] = "1"
+    response = act(people.operator, yard.start(manifest, "Failed"), "cancel")
+    assert (*answer(response), response.json()["state"], yard.names(JOBS)) == (200, "done", "Failed", [])
+
+
+def test_a_priority_that_cannot_be_set_says_why_and_is_audited(yard, people):
+    job = yard.start(make.job(queue="gpu", owner="owner"))
+    assert "no priority class" in act(people.owner, job, "priority", priority_class="low").json()["detail"]
+    page = people.owner.post("/jobs/act/", {"do": "priority", "uid": job.uid, "priority_class": "high"})
+    assert "above your limit" in page.text
+    assert list(AuditEntry.objects.values_list("outcome", flat=True)) == ["refused"] * 2
+
+
 def test_a_kind_that_cannot_be_suspended_says_why(yard, people):
     (crd,) = [crd for crd in upstream_crds("kubedl") if crd["spec"]["names"]["kind"] == "PyTorchJob"]
     crds.apply(yard.client, [crd])

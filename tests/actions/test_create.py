@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from jobs.browse import starters
 from jobs.cluster import Client, ClusterError
 from jobs.models import Access, AuditEntry, Grant, Job
-from sandbox.resources import JOBS
+from sandbox.resources import JOBS, PRIORITY_CLASSES, manifest
 from tests import builders as make
 from tests.actions.conftest import post
 
@@ -122,6 +122,16 @@ def test_runyards_credentials_are_not_lent(yard, people):
     assert not Job.objects.exists()
     Grant.objects.filter(user=people.operator.user).update(allow_privileged=True)
     assert post(people.operator, privileged).status_code == 201
+
+
+def test_the_default_class_counts_towards_a_members_limit(yard, people):
+    default = manifest(PRIORITY_CLASSES, "default", value=5000, globalDefault=True)
+    created = yard.client.create(PRIORITY_CLASSES, default).object
+    try:
+        assert "cluster's default" in post(people.owner, SOURCE).json()["detail"]
+        assert post(people.owner, make.job(priorityClassName="batch-low")).status_code == 201
+    finally:
+        yard.client.delete(PRIORITY_CLASSES, "", "default", make.uid(created))
 
 
 def test_a_lost_reply_is_reported_as_unknown(yard, people, monkeypatch):

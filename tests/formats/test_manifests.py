@@ -136,3 +136,8 @@ def test_any_input_is_read_or_refused(source):
     else:
         messages = [json.dumps([document.value for document in documents], allow_nan=False)]
     assert all(messages)
+
+
+def test_json_may_have_comments_and_keeps_its_lines():
+    (document,) = manifests.load('// Mine\n{/* two\nlines */ "url": "http://a/*b*/", // why\n"n": 1}')
+    assert (document.value, document.lines["n"]) == ({"url": "http://a/*b*/", "n": 1}, 4)

@@ -7,14 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jobs.browse.lines import positions
+from jobs.cluster.decoding import loads
 from jobs.kinds import batch
 from jobs.kinds.facts import State
 from jobs.kinds.pod_security import beyond_baseline
 from jobs.kinds.registry import JOB_KINDS, key_of
 from jobs.mirror.ledger import Ledger
 from jobs.mirror.sources import KINDS, JobUpdate, translate
-from jobs.mirror.store import Complete
-from jobs.models import Job
+from jobs.mirror.store import Complete, Report
+from jobs.models import Job, SyncState
 from jobs.state import Surroundings
 from tests import builders as make
 from tests.builders import stored, uid
@@ -43,6 +44,40 @@ def test_a_job_missing_from_a_list_is_lost_unless_it_had_finished(feed):
     feed.store.complete(Complete(batch.JOB.key, frozenset({uid(kept)})))
     found = [(job.state, bool(job.deleted_at)) for job in map(feed.job, (running, done, kept))]
     assert found == [("Lost", True), ("Succeeded", True), ("Pending", False)]
+
+
+def test_the_jobs_of_a_kind_that_is_no_longer_installed_are_lost(feed):
+    job = stored(make.pytorch_job())
+    feed(job)
+    feed.store.report(Report(key_of(job), SyncState.MISSING))
+    assert feed.job(job).state == "Lost"
+
+
+def test_a_job_that_has_left_its_queue_is_no_longer_queued(feed):
+    job = stored(make.job(queue="gpu", suspend=True))
+    workload = make.workload(job)
+    feed(job, workload)
+    feed(workload, deleted=True)
+    feed({**job, "metadata": {**job["metadata"], "labels": {}}})
+    assert (history(feed.job(job)), feed.job(job).queue) == (["Queued", "Suspended"], "")
+
+
+def test_a_crash_loop_is_named(feed):
+    job = stored(make.job())
+    states = {
+        "state": {"waiting": {"reason": "CrashLoopBackOff"}},
+        "lastState": {"terminated": {"exitCode": 3}},
+    }
+    feed(job, make.pod(job, containerStatuses=[states]))
+    assert (feed.job(job).reason, feed.job(job).message) == (
+        "Restarting",
+        "pod-0 exited with code 3 on gpu-7.",
+    )
+
+
+def test_an_absurdly_deep_object_leaves_its_list_readable():
+    deep = b'{"name": "[[", "spec": ' + b"[" * 2000 + b"]" * 2000 + b"}"
+    assert [item["name"] for item in loads(b'[%s, {"name": "next"}]' % deep)] == ["[[", "next"]
 
 
 def test_another_clusters_list_loses_nothing(feed):

@@ -6,6 +6,7 @@ import pytest
 from django.core.management import call_command
 from django.http import QueryDict
 from django.utils import timezone
+from django.utils.http import urlsafe_base64_encode
 
 from jobs.browse.filters import JobFilter
 from jobs.browse.paging import page_of
@@ -99,6 +100,15 @@ def test_paging_visits_every_row_once_in_both_directions(feed, ordering):
     assert [job for each in pages for job in each.rows] == whole
     assert [page(each.previous).rows for each in pages[1:]] == [each.rows for each in pages[:-1]]
     assert not pages[0].previous
+
+
+def test_absurd_input_is_refused(jobs, people):
+    cursor = urlsafe_base64_encode(b'["-created_at",false,"0001-01-01T00:00:00+14:00",1]')
+    for path in (f"jobs/?cursor={cursor}", "schedules/?suspended=maybe"):
+        assert people.admin.get(f"/api/v1/{path}").status_code == 400
+    found = [people.admin.get(f"/api/v1/schedules/?suspended={word}").json() for word in ("true", "false")]
+    assert [len(each["results"]) for each in found] == [0, 1]
+    assert people.admin.post("/api/v1/jobs/bulk/", "[" * 100_000, "application/json").status_code == 400
 
 
 def test_a_new_job_does_not_shift_the_next_page(jobs, feed, people):
