@@ -4,12 +4,16 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from dashboard import health
-from dashboard.pages import act, cluster, job, jobs, new_job, password, queues, schedules
+from dashboard.pages import act, cluster, job, jobs, password, queues, schedules
+from dashboard.pages.new_job import form, manifest_page, sources
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="jobs")),
     path("jobs/", jobs.JobsPage.as_view(), name="jobs"),
-    path("jobs/new/", new_job.new_job, name="new-job"),
+    path("jobs/new/", form.form, name="new-job"),
+    path("jobs/new/yaml/", manifest_page.editor, name="new-job-yaml"),
+    path("jobs/new/import/", sources.import_job, name="import-job"),
+    path("jobs/new/templates/", sources.list_templates, name="templates"),
     path("jobs/act/", act.on_jobs, name="act-on-jobs"),
     path("jobs/<str:uid>/", job.JobPage.as_view(), name="job"),
     path("jobs/<str:uid>/log/", job.log, name="job-log"),

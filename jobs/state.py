@@ -8,10 +8,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from jobs.formats.objects import Json, dig, text
+from jobs.formats.objects import Json, annotation, dig, text
 from jobs.kinds.base import SUSPENDED_FIELD, JobKind
-from jobs.kinds.facts import State, Verdict, is_deleting
+from jobs.kinds.facts import State, Verdict, is_deleting, sentence
 from jobs.kinds.pods import PodFacts, first_to_fail
+from jobs.kinds.runtimes import RuntimeName
+from jobs.limits import steps
 from jobs.queues import kueue
 from jobs.queues.facts import EntryFacts
 
@@ -29,6 +31,7 @@ class Surroundings:
     has_queues: bool = True
     queue_priorities: Mapping[str, int] = field(default_factory=dict)
     pod_priorities: Mapping[str, int] = field(default_factory=dict)
+    runtimes: Mapping[RuntimeName, Json] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Situation:
         named = text(self.job, *kueue.QUEUE_FIELD)
         if self.entry and (self.entry.deleted_at is None or self.surroundings.has_queues):
             return self.entry.queue
-        return named if self.surroundings.has_queues and self.kind.suspend_field else ""
+        return named if self.surroundings.has_queues and self.kind.is_queueable(self.job) else ""
 
     @property
     def held_by_queue(self) -> bool:
@@ -69,6 +72,17 @@ class Situation:
 
 
 def judge(situation: Situation) -> Verdict:
+    verdict = _without_limits(situation)
+    # A limit stops a job by suspending or deleting it, and restarts one by suspending it for a moment.
+    reason, message = steps.stopped_for(situation.job)
+    if reason and verdict.state in (State.SUSPENDED, State.CANCELLED, State.LOST):
+        return Verdict(State.FAILED, reason, message)
+    if verdict.state is State.SUSPENDED and (message := annotation(situation.job, steps.RESTARTING)):
+        return Verdict(State.PENDING, "Restarting", sentence(message))
+    return verdict
+
+
+def _without_limits(situation: Situation) -> Verdict:
     verdict = _while_present(situation)
     if verdict.state in (State.SUCCEEDED, State.FAILED):
         return verdict
@@ -100,7 +114,7 @@ def _while_present(situation: Situation) -> Verdict:
 
 def _held(situation: Situation) -> Verdict:
     entry = situation.entry
-    if not situation.held_by_queue:
+    if not situation.held_by_queue or kueue.starts_paused(situation.job):
         verdict = Verdict(State.SUSPENDED)
     elif entry and entry.state:
         verdict = Verdict(State(entry.state), entry.reason, entry.message, entry.since)

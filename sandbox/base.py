@@ -22,6 +22,11 @@ GPU_QUOTAS = {"nlp": 16, "vision": 12, "speech": 8}
 NODE_NAMES = tuple(f"gpu-{number}" for number in range(1, 7))
 NODE_CAPACITY = {"cpu": "128", "memory": "1Ti", "ephemeral-storage": "4Ti", "pods": "110", GPU: "8"}
 NODE_LABELS = {"nvidia.com/gpu.product": "NVIDIA-A100-SXM4-80GB"}
+PLATFORM = "GKE"  # Whose labels the nodes carry.
+_GKE_LABELS = {
+    "gpu-5": {"cloud.google.com/gke-spot": "true"},
+    "gpu-6": {"cloud.google.com/gke-flex-start": "true"},
+}
 
 
 def install(client: Client) -> None:
@@ -37,6 +42,7 @@ def install(client: Client) -> None:
 def _objects() -> Iterator[tuple[Resource, Json]]:
     for name in NODE_NAMES:
         labels = {"kubernetes.io/hostname": name, "kubernetes.io/os": "linux", **NODE_LABELS}
+        labels |= {"cloud.google.com/gke-accelerator": "nvidia-a100-80gb", **_GKE_LABELS.get(name, {})}
         yield NODES, manifest(NODES, name, metadata={"labels": labels})
     yield FLAVORS, manifest(FLAVORS, FLAVOR, spec={"nodeLabels": NODE_LABELS})
     for resource, name, value, description in (

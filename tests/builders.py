@@ -100,3 +100,42 @@ def stored(obj, by=None, conditions=(), **metadata):
 
 def uid(obj):
     return obj["metadata"]["uid"]
+
+
+def runtime(name="torch-distributed", framework="torch", **pod):
+    node = {
+        "metadata": {"labels": {"trainer.kubeflow.org/trainjob-ancestor-step": "trainer"}},
+        "spec": {"template": template("node", **{"gpus": 2, **pod})},
+    }
+    spec = {
+        "mlPolicy": {"numNodes": 1},
+        "template": {"spec": {"replicatedJobs": [{"name": "node", "template": node}]}},
+    }
+    obj = _object("trainer.kubeflow.org/v1alpha1", "ClusterTrainingRuntime", name, "", spec)
+    put(obj, ("metadata", "labels", "trainer.kubeflow.org/framework"), framework)
+    return obj
+
+
+def train_job(name="tune", runtime="torch-distributed", **spec):
+    return _object(
+        "trainer.kubeflow.org/v1alpha1", "TrainJob", name, "speech", {"runtimeRef": {"name": runtime}, **spec}
+    )
+
+
+def ray_job(name="ray", **spec):
+    group = {"groupName": "gpu", "replicas": 2, "numOfHosts": 2, "template": template()}
+    cluster = {"headGroupSpec": {"template": template(gpus=0)}, "workerGroupSpecs": [group]}
+    return _object(
+        "ray.io/v1", "RayJob", name, "speech", {"entrypoint": "train", "rayClusterSpec": cluster, **spec}
+    )
+
+
+def volcano_job(name="volcano", **spec):
+    tasks = [{"name": "worker", "replicas": 2, "template": template()}]
+    return _object("batch.volcano.sh/v1alpha1", "Job", name, "speech", {"tasks": tasks, **spec})
+
+
+def limited(obj, **limits):
+    for name, value in limits.items():
+        put(obj, ("metadata", "annotations", f"runyard/{name.replace('_', '-')}"), value)
+    return obj

@@ -9,15 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from dashboard.accounts.models import Token
+from jobs.admin.base import SuperusersOnly
 from jobs.models import Grant
-
-
-class SuperusersOnly:
-    def has_module_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return bool(getattr(request.user, "is_superuser", False))
-
-    has_view_permission = has_add_permission = has_module_permission
-    has_change_permission = has_delete_permission = has_module_permission
 
 
 class GrantInline(SuperusersOnly, admin.TabularInline[Grant, Any]):

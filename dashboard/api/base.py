@@ -75,12 +75,14 @@ class Listed(mixins.ListModelMixin, viewsets.GenericViewSet[Any]):
         target = self.get_object()
         (result,) = run(action, self.actor, [target])
         target.refresh_from_db()
-        return answer(result, self.get_serializer(target).data)
+        return answer(result, self.get_serializer(result.created or target).data)
 
 
 def answer(result: Result, subject: dict[str, Any]) -> Response:
     if not result.accepted:
-        return Response(error_body(result.message, result.problems), result.status)
+        # Of several jobs, some may have been created.
+        some = {"results": subject["results"]} if "results" in subject else {}
+        return Response(error_body(result.message, result.problems) | some, result.status)
     return Response({**subject, "outcome": result.outcome, "detail": result.message}, result.status)
 
 
@@ -104,5 +106,11 @@ class ErrorSerializer(serializers.Serializer[Any]):
     problems = ProblemSerializer(many=True)
 
 
-def answers(serializer: type[Answered]) -> dict[int | str, Any]:
+def valid(shape: type[serializers.Serializer[Any]], data: Any) -> dict[str, Any]:
+    serializer = shape(data=data)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
+
+
+def answers(serializer: type[serializers.Serializer[Any]]) -> dict[int | str, Any]:
     return {200: serializer, 202: serializer, "4XX": ErrorSerializer, "5XX": ErrorSerializer}

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView, exception_handler
 
 from jobs.cluster import ClusterError
-from jobs.formats.problems import BadInput, Problem
+from jobs.formats.problems import BadInput, Problem, TooLarge
 
 
 def error_body(detail: str, problems: Iterable[Problem] = ()) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, RecursionError):
         error = BadInput(Problem("The request is nested too deeply."))
     if isinstance(error, BadInput):
-        return Response(error_body(str(error), error.problems), 400)
+        return Response(error_body(str(error), error.problems), 413 if isinstance(error, TooLarge) else 400)
     if isinstance(error, ClusterError):
         return Response(error_body(error.message), {400: 409, 404: 404}.get(error.status, 502))
     if isinstance(error, Http404):

@@ -5,10 +5,11 @@ from typing import IO, Any
 from rest_framework import serializers
 from rest_framework.parsers import BaseParser
 
-from dashboard.api.base import Answered, InCluster
+from dashboard.api.base import Answered, ErrorSerializer, InCluster
 from jobs.actions import JOB_ACTIONS, MAX_TARGETS
 from jobs.actions.priority import SetPriority
 from jobs.browse import lines, logs
+from jobs.limits.summary import limits_in_words
 from jobs.models import Job, Pod
 
 
@@ -63,8 +64,22 @@ class JobSerializer(InCluster):
 class JobDetailSerializer(JobSerializer):
     manifest = serializers.SerializerMethodField(help_text="As last seen. A viewer sees `env` values masked.")
 
+    roles = serializers.SerializerMethodField(
+        help_text="Each with `name`, `replicas`, `gpus` in all and `image`."
+    )
+    limits = serializers.SerializerMethodField(help_text="Those that are enforced, in words.")
+
     class Meta(JobSerializer.Meta):
-        fields = [*JobSerializer.Meta.fields, "manifest"]
+        fields = [*JobSerializer.Meta.fields, "roles", "limits", "manifest"]
+
+    def get_roles(self, job: Job) -> list[dict[str, Any]]:
+        roles = job.job_kind.roles(job.manifest.load())
+        return [
+            {name: getattr(role, name) for name in ("name", "replicas", "gpus", "image")} for role in roles
+        ]
+
+    def get_limits(self, job: Job) -> dict[str, str]:
+        return limits_in_words(job.job_kind, job.manifest.load())
 
     def get_manifest(self, job: Job) -> dict[str, Any]:
         return job.manifest_for(self.context["view"].actor.access)
@@ -89,13 +104,25 @@ class UnseenSerializer(Answered):
     namespace = serializers.CharField()
     name = serializers.CharField()
     manifest = serializers.DictField()
+    totals = serializers.DictField(help_text="`gpus`, `cpu` in cores and `memory` in bytes.")
     warnings = serializers.ListField(child=serializers.CharField())
 
 
-class SubmitQuery(serializers.Serializer[Any]):
+class ImportedSerializer(ErrorSerializer):
+    description = serializers.DictField()
+    not_carried_over = serializers.ListField(child=serializers.CharField())
+    notes = serializers.ListField(child=serializers.CharField(), help_text="What was assumed or changed.")
+    accepted = serializers.BooleanField(help_text="Whether it passed the dry run. If not, see `problems`.")
+    manifest = serializers.DictField(required=False)
+
+
+class NamespaceQuery(serializers.Serializer[Any]):
     namespace = serializers.CharField(
         default="", allow_blank=True, help_text="For a manifest that names none."
     )
+
+
+class SubmitQuery(NamespaceQuery):
     dry_run = serializers.BooleanField(default=False, help_text="Check it, and create nothing.")
 
 

@@ -8,14 +8,20 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from dashboard.api import job_serializers as shapes
-from dashboard.api.base import ErrorSerializer, Listed, answer, answers
+from dashboard.api.base import ErrorSerializer, Listed, answer, answers, valid
+from dashboard.api.errors import error_body
+from dashboard.api.submitting import subject_of
 from jobs.actions import JOB_ACTIONS, Result, Submission, run, submit
 from jobs.actions.cancel import Cancel
 from jobs.actions.priority import SetPriority
+from jobs.actions.rerun import Rerun
 from jobs.actions.suspend import Resume, Suspend
-from jobs.browse import logs
+from jobs.browse import logs, starters
 from jobs.browse.filters import JobFilter
 from jobs.browse.timeline import timeline
+from jobs.describe import importers
+from jobs.describe.description import Description
+from jobs.formats import manifests
 from jobs.models import Job, Outcome
 
 _ANSWERS = answers(shapes.JobAnswerSerializer)
@@ -26,12 +32,6 @@ def _all_of(name: str, item: type[serializers.Serializer[Any]]) -> serializers.S
     return inline_serializer(
         name, {"results": item(many=True), "next": serializers.URLField(allow_null=True)}
     )
-
-
-def _valid(shape: type[serializers.Serializer[Any]], data: Any) -> dict[str, Any]:
-    serializer = shape(data=data)
-    serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
 
 
 class Jobs(mixins.RetrieveModelMixin, Listed):
@@ -45,32 +45,50 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
         return shapes.JobDetailSerializer if self.action == "retrieve" else shapes.JobSerializer
 
     def get_parsers(self) -> list[Any]:
-        creating = self.action_map.get("post") == "create"
+        creating = self.action_map.get("post") in ("create", "import_job")
         return [shapes.ManifestParser()] if creating else super().get_parsers()
 
     @extend_schema(
         parameters=[shapes.SubmitQuery],
-        request={"application/yaml": OpenApiTypes.STR, "application/json": OpenApiTypes.OBJECT},
+        request={"application/yaml": OpenApiTypes.STR, "application/json": Description},
         responses={**answers(shapes.UnseenSerializer), 201: shapes.SubmittedSerializer},
     )
     def create(self, request: Request) -> Response:
-        """Creates a job from one manifest of at most 1 MiB, after a strict dry run."""
-        submission = Submission(
-            dict(request.data).get("manifest", b""), **_valid(shapes.SubmitQuery, request.query_params.dict())
+        """Creates jobs from manifests or descriptions, at most 1 MiB, after a strict dry run of them all.
+
+        With several jobs, the answer lists them as `results`.
+        """
+        submission = Submission(_body(request), **valid(shapes.SubmitQuery, request.query_params.dict()))
+        return answer(submit(self.actor, submission), subject_of(submission))
+
+    @extend_schema(
+        parameters=[shapes.NamespaceQuery],
+        request={"text/plain": OpenApiTypes.STR},
+        responses={200: shapes.ImportedSerializer, "4XX": ErrorSerializer},
+    )
+    @action(["POST"], detail=False, url_path="import")
+    def import_job(self, request: Request) -> Response:
+        """Turns a Vertex AI CustomJob or a Submarine `job run` command into a description, and dry-runs it.
+
+        Nothing is created. POST the `description` to `jobs/` for that.
+        """
+        imported = importers.convert(
+            manifests.decode(_body(request)), starters.offer(self.actor.access).nodes
         )
+        namespace = valid(shapes.NamespaceQuery, request.query_params.dict())["namespace"]
+        description = imported.description.plain() | ({"namespace": namespace} if namespace else {})
+        submission = Submission(description, dry_run=True)
         result = submit(self.actor, submission)
-        if submission.job:
-            subject = self.get_serializer(submission.job).data
-        else:
-            named = submission.manifest.get("metadata", {})
-            uid = None if submission.dry_run else named.get("uid")
-            subject = {
-                "uid": uid,
-                "namespace": named.get("namespace"),
-                "name": named.get("name"),
-                "manifest": submission.manifest,
-            }
-        return answer(result, {**subject, "warnings": submission.warnings})
+        preview = subject_of(submission) | error_body(result.message, result.problems)
+        said = {"not_carried_over": imported.not_carried_over, "notes": imported.notes}
+        return Response({"description": description, **said, "accepted": result.accepted, **preview})
+
+    @extend_schema(
+        request=None, responses={**_ANSWERS, 201: shapes.JobAnswerSerializer}, description=Rerun.consequence
+    )
+    @action(["POST"], detail=True)
+    def rerun(self, request: Request, uid: str) -> Response:
+        return self.act(Rerun())
 
     @extend_schema(request=None, responses=_ANSWERS, description=Suspend.consequence)
     @action(["POST"], detail=True)
@@ -90,7 +108,7 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
     @extend_schema(request=shapes.PrioritySerializer, responses=_ANSWERS, description=SetPriority.consequence)
     @action(["POST"], detail=True)
     def priority(self, request: Request, uid: str) -> Response:
-        return self.act(SetPriority(_valid(shapes.PrioritySerializer, request.data)))
+        return self.act(SetPriority(valid(shapes.PrioritySerializer, request.data)))
 
     @extend_schema(
         request=shapes.BulkSerializer,
@@ -99,7 +117,7 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
     @action(["POST"], detail=False)
     def bulk(self, request: Request) -> Response:
         """Acts on several jobs, with a result for each. One that is refused does not stop the others."""
-        asked = _valid(shapes.BulkSerializer, request.data)
+        asked = valid(shapes.BulkSerializer, request.data)
         jobs = list(self.get_queryset().filter(uid__in=asked["uids"]))
         results = run(JOB_ACTIONS[asked["action"]](asked), self.actor, jobs)
         by_uid = dict.fromkeys(asked["uids"], _NOT_FOUND) | {
@@ -130,10 +148,15 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
     @action(["GET"], detail=True)
     def logs(self, request: Request, uid: str) -> Response:
         """The end of one pod's log, while the pod is in the cluster."""
-        asked = _valid(shapes.LogQuery, request.query_params)
+        asked = valid(shapes.LogQuery, request.query_params)
         log = logs.tail(self.get_object(), asked["pod"], asked["container"], asked["lines"])
         return Response(shapes.LogSerializer(log).data)
 
 
 def _whole(results: Any) -> Response:
     return Response({"results": results, "next": None})
+
+
+def _body(request: Request) -> bytes:
+    body: bytes = dict(request.data).get("manifest", b"")
+    return body

@@ -3,13 +3,14 @@ from django.urls import path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from dashboard.api import audit, errors, jobs, queues, schedules
+from dashboard.api import audit, errors, jobs, queues, schedules, templates
 
 router = SimpleRouter()
 router.register("jobs", jobs.Jobs, "api-job")
 router.register("schedules", schedules.Schedules, "api-schedule")
 router.register("queues", queues.Queues, "api-queue")
 router.register("priority-classes", queues.PriorityClasses, "api-priority-class")
+router.register("templates", templates.Templates, "api-template")
 router.register("audit", audit.Audit, "api-audit")
 
 docs = SpectacularSwaggerSplitView.as_view(url_name="api-schema", template_name="api_docs.html")

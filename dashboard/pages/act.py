@@ -8,6 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
+from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from jobs.actions import JOB_ACTIONS, MAX_TARGETS, SCHEDULE_ACTIONS, Action, Actor
@@ -42,6 +43,11 @@ def _act(
         results = context["results"] = asked.carry_out()
         if len(results) == 1 and results[0][1].accepted:
             said = f"{targets[0].name}: {results[0][1].message}"
+            if created := results[0][1].created:
+                messages.success(request, said)
+                return (
+                    HttpResponseClientRedirect(created.get_absolute_url()) if in_dialog else redirect(created)
+                )
             if in_dialog:
                 return render(request, "parts/toast.html", {"message": said}, status=201)
             messages.success(request, said)

@@ -1,16 +1,14 @@
 """One job: what is it doing, and why?"""
 
 import re
+import shlex
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils.safestring import mark_safe
 from django.views.decorators.cache import never_cache
-from pygments import highlight
-from pygments.formatters import HtmlFormatter
-from pygments.lexers import YamlLexer
 
-from dashboard.pages.jobs import JobsPage, offered
+from dashboard.pages.jobs import JobsPage, allowed, offered
 from dashboard.pages.live_page import LivePage, Snapshot, element
 from jobs import hints
 from jobs.actions.suspend import Suspend
@@ -18,11 +16,13 @@ from jobs.browse import lines, logs
 from jobs.browse.timeline import timeline
 from jobs.cluster import ClusterError
 from jobs.formats import manifests
+from jobs.kinds import tensorboard
+from jobs.kinds.base import Role
+from jobs.limits.summary import limits_in_words
 from jobs.models import Access, Job, WaitingResume
 
 SHOWN_PODS = 100
 SHOWN_MOMENTS = 100
-HIGHLIGHTED_CHARACTERS = 100_000
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 
@@ -35,7 +35,8 @@ class JobPage(LivePage):
 
     def fill(self, snapshot: Snapshot) -> None:
         job = _visible(self.access, self.kwargs["uid"])
-        may_act = self.access.can_act(job.namespace, job.owner)
+        manifest = job.manifest.load()
+        roles = job.job_kind.roles(manifest)
         resuming = WaitingResume.objects.filter(job=job).exists()
         pods, moments = job.pods(), timeline(job)
         snapshot.context = {"job": job}
@@ -43,7 +44,8 @@ class JobPage(LivePage):
             "head": element(
                 "parts/job_head.html",
                 job=job,
-                actions=offered(job) if may_act else [],
+                actions=offered(job, allowed(self.access, job)),
+                may_edit=self.access.can_submit(job.namespace),
                 why_not=job.is_active
                 and (
                     self.access.why_not_act(job.namespace, job.owner)
@@ -52,12 +54,26 @@ class JobPage(LivePage):
                 resuming=resuming,
                 position=lines.positions([job]).get(job.uid),
             ),
-            "facts": element("parts/job_facts.html", job=job, roles=job.job_kind.roles(job.manifest.load())),
+            "facts": element(
+                "parts/job_facts.html", job=job, roles=roles, limits=limits_in_words(job.job_kind, manifest)
+            ),
+            "board": element("parts/job_board.html", **_tensorboard(job, roles)),
             "pods": element("parts/job_pods.html", job=job, pods=pods[:SHOWN_PODS], total=pods.count()),
             "timeline": element(
                 "parts/job_timeline.html", moments=moments[::-1][:SHOWN_MOMENTS], total=len(moments)
             ),
         }
+
+
+def _tensorboard(job: Job, roles: list[Role]) -> dict[str, Any]:
+    """Reached by a port-forward, since a page from a user's pod must not be served from our origin."""
+    if not (hosts := [role.name.lower() for role in roles if tensorboard.is_in(role.pod_spec)]):
+        return {}
+    pod = job.pods().filter(role__in=hosts, phase="Running", deleted_at=None).first()
+    command = pod and shlex.join(
+        ["kubectl", "port-forward", "-n", job.namespace, pod.name, str(tensorboard.PORT)]
+    )
+    return {"job": job, "port": tensorboard.PORT, "command": command}
 
 
 @never_cache
@@ -78,8 +94,6 @@ def manifest(request: HttpRequest, uid: str) -> HttpResponse:
     access = Access.of(request.user)
     job = _visible(access, uid)
     source = manifests.dump(job.manifest_for(access))
-    if len(source) <= HIGHLIGHTED_CHARACTERS:
-        source = mark_safe(highlight(source, YamlLexer(), HtmlFormatter(nowrap=True)))
     context = {"source": source, "masked": not access.can_see_env(job.namespace)}
     return render(request, "parts/job_manifest.html", context)
 

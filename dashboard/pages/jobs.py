@@ -1,5 +1,6 @@
 """The list of jobs: where is my job?"""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -15,7 +16,7 @@ from jobs.browse.paging import page_of
 from jobs.kinds.facts import State
 from jobs.kinds.pods import POD
 from jobs.kinds.registry import JOB_KINDS
-from jobs.models import Job
+from jobs.models import Access, Job
 from jobs.queues import kueue
 
 TABS = {
@@ -52,9 +53,7 @@ class JobsPage(LivePage):
     def fill(self, snapshot: Snapshot) -> None:
         jobs = JobFilter.narrow(Job.objects.visible_to(self.access), self.query)
         page = page_of(jobs.values_list(*_FIELDS, named=True), self.query, JobFilter.ORDERINGS)
-        snapshot.rows = {
-            f"j{row.id}": _row(row, self.access.can_act(row.namespace, row.owner)) for row in page.rows
-        }
+        snapshot.rows = {f"j{row.id}": _row(row, allowed(self.access, row)) for row in page.rows}
         by_state = counts.by_state(self.access, self.query)
         for word in TABS:
             total = sum(by_state[state] for state in STATE_WORDS.get(word, State))
@@ -105,11 +104,15 @@ class JobsPage(LivePage):
         }
 
 
-def offered(job: Job) -> list[type[Action[Job]]]:
-    return [action for action in JOB_ACTIONS.values() if not action.why_not(job)]
+def allowed(access: Access, job: Job) -> tuple[type[Action[Job]], ...]:
+    return tuple(action for action in JOB_ACTIONS.values() if not action.why_not_allowed(access, job))
+
+
+def offered(job: Job, actions: Iterable[type[Action[Job]]]) -> list[type[Action[Job]]]:
+    return [action for action in actions if action.is_offered(job)]
 
 
 @lru_cache(maxsize=2048)
-def _row(values: tuple[Any, ...], may_act: bool) -> SafeString:
+def _row(values: tuple[Any, ...], actions: tuple[type[Action[Job]], ...]) -> SafeString:
     job = Job(**dict(zip(_FIELDS, values, strict=True)))
-    return element("parts/job_row.html", job=job, may_act=may_act, actions=offered(job) if may_act else [])
+    return element("parts/job_row.html", job=job, actions=offered(job, actions))

@@ -4,11 +4,33 @@ from datetime import datetime
 
 from django import template
 from django.utils.html import format_html
-from django.utils.safestring import SafeString
+from django.utils.safestring import SafeString, mark_safe
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexer import Lexer
+from pygments.lexers import DiffLexer, YamlLexer
 
 from jobs.models import Cluster
 
 register = template.Library()
+
+HIGHLIGHTED_CHARACTERS = 100_000
+
+
+@register.filter
+def yaml(source: str) -> str:
+    return _highlighted(source, YamlLexer())
+
+
+@register.filter
+def highlighted_diff(source: str) -> str:
+    return _highlighted(source, DiffLexer())
+
+
+def _highlighted(source: str, lexer: Lexer) -> str:
+    if len(source) > HIGHLIGHTED_CHARACTERS:
+        return source
+    return mark_safe(highlight(source, lexer, HtmlFormatter(nowrap=True)))
 
 
 @register.simple_tag

@@ -4,13 +4,14 @@ from jobs.actions.base import Action, Actor, Result
 from jobs.actions.cancel import Cancel
 from jobs.actions.create import Submission, submit
 from jobs.actions.priority import SetPriority
+from jobs.actions.rerun import Rerun
 from jobs.actions.runner import MAX_TARGETS, run
 from jobs.actions.schedules import ResumeSchedule, SuspendSchedule
 from jobs.actions.suspend import Resume, Suspend
 from jobs.models import Job, Schedule
 
 JOB_ACTIONS: dict[str, type[Action[Job]]] = {
-    each.name: each for each in (Suspend, Resume, SetPriority, Cancel)
+    each.name: each for each in (Suspend, Resume, SetPriority, Cancel, Rerun)
 }
 SCHEDULE_ACTIONS: dict[str, type[Action[Schedule]]] = {
     each.name: each for each in (SuspendSchedule, ResumeSchedule)

@@ -41,9 +41,18 @@ class Request(Generic[Target]):
         """Each target, with why the action is not expected to apply to it."""
         access = self._actor.access
         return [
-            (each, access.why_not_act(each.namespace, each.owner) or self._action.why_not(each))
+            (each, self._action.why_not_allowed(access, each) or self._action.why_not(each))
             for each in self.targets
         ]
+
+    @property
+    def preview(self) -> str:
+        first, *others = self.targets
+        return (
+            ""
+            if others or self._action.why_not_allowed(self._actor.access, first)
+            else self._action.preview(first)
+        )
 
     def carry_out(self) -> list[tuple[Target, Result]]:
         results = run(self._action(self.form.cleaned_data), self._actor, self.targets)

@@ -28,6 +28,11 @@ class Actor:
     def of(cls, user: Any, via: str) -> "Actor":
         return cls(user, Access.of(user), via)
 
+    @property
+    def signature(self) -> dict[str, str]:
+        """As an audit entry names them."""
+        return {"username": self.user.username, "via": self.via}
+
 
 @dataclass(frozen=True)
 class Result:
@@ -35,6 +40,7 @@ class Result:
     message: str
     status: int = HTTPStatus.OK
     problems: tuple[Problem, ...] = ()
+    created: Job | None = None
 
     @property
     def accepted(self) -> bool:
@@ -70,6 +76,19 @@ class Action(ABC, Generic[Target]):
         self.options = options or {}
 
     @classmethod
+    def why_not_allowed(cls, access: Access, target: Target) -> str:
+        return access.why_not_act(target.namespace, target.owner)
+
+    @classmethod
+    def is_offered(cls, target: Target) -> bool:
+        return not cls.why_not(target)
+
+    @classmethod
+    def preview(cls, target: Target) -> str:
+        """A diff to show before acting."""
+        return ""
+
+    @classmethod
     def why_not(cls, target: Target) -> str:
         """Why it is not worth offering, going by the mirror. `perform` asks the cluster itself."""
         return ""
@@ -83,9 +102,9 @@ class Action(ABC, Generic[Target]):
     def perform(self, actor: Actor, target: Target, entry: AuditEntry) -> Result:
         """May note `before` and `after` on the entry, and raise Refusal, BadInput or ClusterError."""
 
-    @abstractmethod
     def effect(self) -> Q:
         """True of the target's row once the action has taken effect."""
+        return Q()
 
 
 def outcome_of(work: Callable[[], Result]) -> Result:

@@ -58,15 +58,15 @@ class LiveJob:
     def unfinished(cls, row: Job) -> "LiveJob":
         job = Live.of(row, row.job_kind)
         workloads = job.connection.resource(kueue.WORKLOAD)
-        found = {kueue.read_workload(each): each for each in _workloads(row, job, workloads)}
-        entry = kueue.current(found)
+        found = {text(each, "metadata", "uid"): each for each in _workloads(row, job, workloads)}
+        entry = kueue.current(map(kueue.read_workload, found.values()))
         situation = Situation(
             row.job_kind, job.object, entry, surroundings=Surroundings(has_queues=bool(workloads))
         )
         if (state := judge(situation).state) in FINISHED:
             raise already(state)
         return cls(
-            job, Live(job.connection, workloads, found[entry]) if workloads and entry else None, situation
+            job, Live(job.connection, workloads, found[entry.uid]) if workloads and entry else None, situation
         )
 
     @classmethod

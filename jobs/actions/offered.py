@@ -7,6 +7,7 @@ from jobs.cluster.connection import Connection
 from jobs.formats.objects import Json, text
 from jobs.kinds.facts import ApiKind
 from jobs.kinds.priorities import POD_PRIORITY_CLASS, read_priority_class
+from jobs.kinds.runtimes import RuntimeName, read_runtime
 from jobs.models import Access
 from jobs.queues import kueue
 
@@ -31,6 +32,12 @@ def queues(connection: Connection, namespace: str) -> list[str] | None:
         if error.status == 403:
             return None
         raise
+
+
+def runtimes(connection: Connection, like: RuntimeName) -> dict[str, Json]:
+    return {
+        each.name: each.spec for each in map(read_runtime, _objects(connection, like.kind, like.namespace))
+    }
 
 
 def not_offered(what: str, name: str, offered: Iterable[str]) -> str:

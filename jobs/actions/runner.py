@@ -20,7 +20,9 @@ _AT_ONCE = 8
 def run(action: Action[Target], actor: Actor, targets: Sequence[Target]) -> list[Result]:
     """A result for each target, in order. One that fails does not stop the others."""
     # Written first, so that a crash leaves a record with an unknown outcome.
-    entries = AuditEntry.objects.bulk_create(_entry(action, actor, target) for target in targets)
+    entries = AuditEntry.objects.bulk_create(
+        AuditEntry.about(target, **actor.signature, action=action.name) for target in targets
+    )
     attempts = [partial(_attempt, action, actor, *each) for each in zip(targets, entries, strict=True)]
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         results = list(pool.map(_in_thread, attempts) if len(attempts) > 1 else map(outcome_of, attempts))
@@ -45,21 +47,8 @@ def wait_until(condition: Callable[[], object]) -> None:
         pause = min(pause * 1.5, 0.1)
 
 
-def _entry(action: Action[Target], actor: Actor, target: Target) -> AuditEntry:
-    return AuditEntry(
-        username=actor.user.username,
-        via=actor.via,
-        action=action.name,
-        cluster_id=target.cluster_id,
-        namespace=target.namespace,
-        kind=target.kind,
-        name=target.name,
-        uid=target.uid,
-    )
-
-
 def _attempt(action: Action[Target], actor: Actor, target: Target, entry: AuditEntry) -> Result:
-    if reason := actor.access.why_not_act(target.namespace, target.owner):
+    if reason := action.why_not_allowed(actor.access, target):
         raise Refusal(reason, HTTPStatus.FORBIDDEN)
     return action.perform(actor, target, entry)
 

@@ -5,10 +5,11 @@ from django.db.models import Q
 from jobs.actions.base import Action, Actor, Refusal, Result, pending
 from jobs.actions.live import LiveJob
 from jobs.cluster.resource import PODS
-from jobs.formats.objects import controller_of, nest
+from jobs.formats.objects import annotation, controller_of, nest
 from jobs.kinds.base import SUSPENDED_FIELD
 from jobs.kinds.facts import State
 from jobs.kinds.pods import read_pod
+from jobs.limits.steps import RESTARTING
 from jobs.models import AuditEntry, Job, Outcome, WaitingResume
 from jobs.queues import kueue
 
@@ -33,12 +34,16 @@ class Suspend(Action[Job]):
     def perform(self, actor: Actor, target: Job, entry: AuditEntry) -> Result:
         live = _switchable(target)
         called_off, _ = WaitingResume.objects.filter(job=target).delete()
-        if is_paused(live):
+        if restarting := annotation(live.job.object, RESTARTING):
+            live.job.patch(
+                {"metadata": {"annotations": {RESTARTING: None}}}
+            )  # Or the restart would resume it.
+        if is_paused(live) and not restarting:
             if called_off:
                 return Result(Outcome.DONE, "It stays suspended: the waiting resume is called off.")
             return Result(Outcome.UNCHANGED, "It was already suspended.")
         entry.before, entry.after = target.state, State.SUSPENDED
-        _set_paused(live, True)
+        set_paused(live, True)
         return Result(Outcome.DONE, "Suspended.")
 
     def effect(self) -> Q:
@@ -53,7 +58,9 @@ class Resume(Action[Job]):
 
     @classmethod
     def why_not(cls, target: Job) -> str:
-        return "" if target.state == State.SUSPENDED else "It is not suspended."
+        if target.state != State.SUSPENDED:
+            return "It is not suspended."
+        return "" if target.suspendable else Suspend.why_not(target)
 
     def perform(self, actor: Actor, target: Job, entry: AuditEntry) -> Result:
         live = _switchable(target)
@@ -65,7 +72,7 @@ class Resume(Action[Job]):
                 job=target, defaults={"user": actor.user, "via": actor.via}
             )
             return pending("It will resume once its old pods have stopped. Resuming sooner would fail it.")
-        _set_paused(live, False)
+        set_paused(live, False)
         WaitingResume.objects.filter(job=target).delete()
         return Result(Outcome.DONE, "Resumed.")
 
@@ -89,14 +96,22 @@ def _switchable(job: Job) -> LiveJob:
 
 def is_paused(live: LiveJob) -> bool:
     if live.workload:
-        return not kueue.is_active(live.workload.object)
+        return not kueue.is_active(live.workload.object) or kueue.starts_paused(live.job.object)
     return live.situation.kind.is_suspended(live.job.object)
 
 
-def _set_paused(live: LiveJob, paused: bool) -> None:
+def set_paused(live: LiveJob, paused: bool) -> None:
+    kind, job, connection = live.situation.kind, live.job.object, live.job.connection
     if live.workload:
-        return live.workload.patch(kueue.activation(not paused))
-    patch = nest(live.situation.kind.suspend_field, paused)
-    if live.situation.queue:
-        patch |= nest(SUSPENDED_FIELD, "true" if paused else None)
-    return live.job.patch(patch)
+        live.workload.patch(kueue.activation(not paused))
+    elif command := kind.command_to_switch(job, paused):
+        if not (resource := connection.resource(command.kind)):
+            raise Refusal(f"This needs {command.kind.key}, which is not installed in this cluster.")
+        connection.client.create(
+            resource, {"apiVersion": resource.api_version, "kind": resource.kind, **command.fields}
+        )
+    else:
+        mark = nest(SUSPENDED_FIELD, "true" if paused else None) if live.situation.queue else {}
+        live.job.patch(nest(kind.suspend_field, paused) | mark)
+    if not paused and kueue.starts_paused(job):
+        live.job.patch(nest(kueue.GATE_FIELD, None))

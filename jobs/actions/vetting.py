@@ -1,11 +1,11 @@
 """Runyard writes with its own credentials, so a job must first be one that its author may run."""
 
+from collections.abc import Callable
 from functools import cache
 
 from jobs.actions.base import forbidden
 from jobs.actions.offered import default_priority, not_offered, priority_classes, queues, too_high
 from jobs.cluster.connection import Connection
-from jobs.formats.manifests import Document
 from jobs.formats.objects import Json, Path, dig, text
 from jobs.formats.problems import BadInput, Problem
 from jobs.kinds.base import JobKind
@@ -16,13 +16,13 @@ from jobs.models import Access
 from jobs.queues import kueue
 
 
-def vet(access: Access, connection: Connection, kind: JobKind, job: Json, document: Document) -> None:
-    """Raises Refusal or BadInput, with the problems at their lines in the document."""
+def vet(
+    access: Access, connection: Connection, kind: JobKind, job: Json, problem: Callable[[str, Path], Problem]
+) -> None:
+    """Raises Refusal or BadInput."""
     namespace = job["metadata"]["namespace"]
-    if not access.can_submit(namespace):
-        raise forbidden(Problem(f"You may not submit jobs in {namespace}."))
     denied = [
-        document.problem(f"This asks for {what}, which your grant in {namespace} does not allow.", path)
+        problem(f"This asks for {what}, which your grant in {namespace} does not allow.", path)
         for path, what in ([] if access.can_run_privileged(namespace) else beyond_baseline(kind, job))
     ]
     unknown = []
@@ -31,11 +31,11 @@ def vet(access: Access, connection: Connection, kind: JobKind, job: Json, docume
     for path, class_kind in _priority_fields(kind, job, has_queues):
         asked = dig(job, *path)
         if asked and isinstance(asked, str) and asked not in classes(class_kind):
-            unknown.append(document.problem(not_offered(class_kind.kind, asked, classes(class_kind)), path))
+            unknown.append(problem(not_offered(class_kind.kind, asked, classes(class_kind)), path))
         elif asked and isinstance(asked, str | int | float):
             value = classes(class_kind)[asked] if isinstance(asked, str) else int(asked)
             if reason := too_high(value, access, namespace):
-                denied.append(document.problem(reason, path))
+                denied.append(problem(reason, path))
     limited = access.highest_priority(namespace) < HIGHEST_USER_PRIORITY
     unnamed = not all(role.pod_spec.get("priorityClassName") for role in kind.roles(job))
     if limited and unnamed and (reason := too_high(default_priority(connection), access, namespace)):
@@ -46,7 +46,7 @@ def vet(access: Access, connection: Connection, kind: JobKind, job: Json, docume
     offered = queues(connection, namespace) if queue and has_queues else None
     if offered is not None and queue not in offered:
         unknown.append(
-            document.problem(not_offered(f"queue in {namespace} called", queue, offered), kueue.QUEUE_FIELD)
+            problem(not_offered(f"queue in {namespace} called", queue, offered), kueue.QUEUE_FIELD)
         )
     if unknown:
         raise BadInput(*unknown[:20])

@@ -31,6 +31,14 @@ def narrow(filters: type[SharedFilter], rows: QuerySet[Any], **query: Any) -> Qu
         raise IncorrectLookupParameters(error) from error
 
 
+class SuperusersOnly:
+    def has_module_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return bool(getattr(request.user, "is_superuser", False))
+
+    has_view_permission = has_add_permission = has_module_permission
+    has_change_permission = has_delete_permission = has_module_permission
+
+
 class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     """Grants decide what staff see, as on the pages."""
 

@@ -1,11 +1,14 @@
 """Everything beside jobs."""
 
+from typing import Any
+
 from django.contrib import admin
+from django.http import HttpRequest
 
 from jobs.actions import SCHEDULE_ACTIONS
-from jobs.admin.base import ReadOnlyAdmin
-from jobs.browse.filters import AuditFilter, PriorityClassFilter, ScheduleFilter
-from jobs.models import AuditEntry, Pod, PriorityClass, Queue, QueueEntry, Schedule
+from jobs.admin.base import ReadOnlyAdmin, SuperusersOnly
+from jobs.browse.filters import AuditFilter, PriorityClassFilter, ScheduleFilter, TemplateFilter
+from jobs.models import AuditEntry, Cluster, JobTemplate, Pod, PriorityClass, Queue, QueueEntry, Schedule
 
 
 @admin.register(Schedule)
@@ -67,3 +70,22 @@ class AuditAdmin(ReadOnlyAdmin):
     ordering = ("-at", "-id")
     list_display = ("at", "username", "via", "action", "namespace", "name", "outcome", "message")
     list_filter = ("action", "outcome", "via", "namespace")
+
+
+@admin.register(JobTemplate)
+class TemplateAdmin(ReadOnlyAdmin):
+    shared_filter = TemplateFilter
+    ordering = ("namespace", "name")
+    list_display = ("name", "namespace", "owner", "updated_at")
+
+
+@admin.register(Cluster)
+class ClusterAdmin(SuperusersOnly, admin.ModelAdmin[Cluster]):
+    list_display = ("name", "url", "configured", "platform")
+    fields = ("name", "url", "platform", "node_overrides")
+    readonly_fields = ("name", "url")
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    has_delete_permission = has_add_permission

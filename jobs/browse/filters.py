@@ -57,7 +57,7 @@ class SharedFilter(FilterSet):
         matches = Q()
         for word in value.replace("/", " ").split()[:10]:
             matches &= reduce(or_, (Q(**{f"{field}__icontains": word}) for field in self.SEARCHED))
-        return rows.filter(matches | Q(uid=value))
+        return rows.filter(matches | Q(uid=value) if hasattr(rows.model, "uid") else matches)
 
 
 class JobFilter(SharedFilter):
@@ -104,6 +104,10 @@ class PriorityClassFilter(SharedFilter):
 
     namespace = None  # type: ignore[assignment]
     kind = CharFilter(lookup_expr="iexact", help_text="`WorkloadPriorityClass` or `PriorityClass`.")
+
+
+class TemplateFilter(SharedFilter):
+    ORDERINGS = ("name", "-updated_at")
 
 
 class AuditFilter(SharedFilter):

@@ -1,10 +1,37 @@
-"""Where someone can submit, and small manifests that would run there."""
+"""What someone can start from: where they may submit, and what the cluster can run."""
 
+from contextlib import suppress
+
+from jobs.describe.build import build
+from jobs.describe.description import Description, Framework, RoleSpec
+from jobs.describe.frameworks import FRAMEWORKS
+from jobs.describe.offer import Offer
 from jobs.formats import manifests
-from jobs.formats.objects import Json, put
-from jobs.kinds import batch, kubeflow
-from jobs.models import Access, KindStatus, PriorityClass, Queue, SyncState, Tally
+from jobs.formats.objects import Json
+from jobs.formats.problems import BadInput
+from jobs.kinds.registry import JOB_KINDS
+from jobs.kinds.runtimes import RuntimeName
+from jobs.models import Access, Cluster, KindStatus, PriorityClass, Queue, Runtime, Tally
 from jobs.queues import kueue
+
+
+def offer(access: Access) -> Offer:
+    if not (cluster := Cluster.objects.filter(id__in=access.clusters).first()):
+        return Offer({})
+    versions = dict(
+        KindStatus.objects.filter(cluster=cluster).exclude(version="").values_list("source", "version")
+    )
+    runtimes = Runtime.objects.filter(cluster=cluster, deleted_at=None).values_list(
+        "namespace", "name", "framework"
+    )
+    return Offer(
+        {key: f"{kind.group}/{versions[key]}" for key, kind in JOB_KINDS.items() if key in versions},
+        has_queues=kueue.WORKLOAD.key in versions,
+        runtimes={
+            RuntimeName(ns, name): each for ns, name, each in runtimes if not ns or access.can_submit(ns)
+        },
+        nodes=cluster.nodes(),
+    )
 
 
 def namespaces(access: Access) -> list[str]:
@@ -17,39 +44,38 @@ def namespaces(access: Access) -> list[str]:
     return sorted(name for name in known - {"", "*"} if access.can_submit(name))
 
 
-def examples(access: Access, allowed: list[str]) -> dict[str, str]:
-    """YAML by kind, for the least busy of the queues that may be used."""
+def usual_place(access: Access) -> Json:
+    """Fields of a description: the least busy of the queues that may be used."""
+    allowed = namespaces(access)
     queues = Queue.objects.visible_to(access).filter(namespace__in=allowed, state="Open")
-    queue = queues.order_by("waiting", "admitted", "namespace").first()
-    metadata: Json = {"metadata": {"generateName": "hello-"}}
-    if queue:
-        metadata["metadata"]["namespace"] = queue.namespace
-        put(metadata, kueue.QUEUE_FIELD, queue.name)
-        classes = PriorityClass.objects.visible_to(access).filter(source=kueue.PRIORITY_CLASS.key)
-        # Kueue cannot change the priority of a job that was admitted with no class.
-        if lowest := classes.order_by("value").first():
-            put(metadata, kueue.PRIORITY_FIELD, lowest.name)
-    synced = KindStatus.objects.filter(cluster__in=access.clusters, state=SyncState.SYNCED)
-    installed = set(synced.values_list("source", flat=True))
-    replica = {"replicas": 1, "restartPolicy": "Never", "template": _pod("pytorch")}
-    specs = {
-        batch.JOB: {"backoffLimit": 0, "template": _pod("train", restartPolicy="Never")},
-        kubeflow.PYTORCH_JOB: {kubeflow.PYTORCH_JOB.roles_field: {"Master": replica, "Worker": replica}},
-    }
+    if not (queue := queues.order_by("waiting", "admitted", "namespace").first()):
+        return {"namespace": allowed[0] if allowed else "default"}
+    # Kueue cannot change the priority of a job that was admitted with no class.
+    lowest = (
+        PriorityClass.objects.visible_to(access)
+        .filter(source=kueue.PRIORITY_CLASS.key)
+        .order_by("value")
+        .first()
+    )
     return {
-        kind.kind: manifests.dump(
-            {"apiVersion": f"{kind.group}/{kind.versions[0]}", "kind": kind.kind, **metadata, "spec": spec}
+        "namespace": queue.namespace,
+        "queue": queue.name,
+        "priority_class": lowest.name if lowest else "",
+    }
+
+
+def examples(access: Access) -> dict[str, str]:
+    """Small manifests that would run, by kind."""
+    offered, place, found = offer(access), usual_place(access), {}
+    for framework in (Framework.JOB, Framework.PYTORCH):
+        asked = Description(
+            framework=framework,
+            image="pytorch/pytorch:2.7.0-cuda12.8-cudnn9-runtime",
+            command=["python", "-c", "import torch; print(torch.cuda.get_device_name())"],
+            roles=dict.fromkeys(FRAMEWORKS[framework].roles, RoleSpec(gpus=1)),
+            **place,
         )
-        for kind, spec in specs.items()
-        if kind.key in installed
-    }
-
-
-def _pod(container: str, **spec: str) -> Json:
-    train = {
-        "name": container,
-        "image": "pytorch/pytorch:2.7.0-cuda12.8-cudnn9-runtime",
-        "command": ["python", "-c", "import torch; print(torch.cuda.get_device_name())"],
-        "resources": {"limits": {"nvidia.com/gpu": 1}},
-    }
-    return {"spec": {**spec, "containers": [train]}}
+        with suppress(BadInput):
+            job = build(asked, offered)
+            found[job["kind"]] = manifests.dump(job)
+    return found

@@ -3,7 +3,7 @@ import threading
 
 from django.db import connection
 
-from jobs.controllers import resumes
+from jobs.controllers import limits, resumes
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +25,12 @@ class Controllers:
         self._thread.join(5)
 
     def _run(self) -> None:
+        controllers = (resumes.release_ready, limits.Limits())
         while not self._stopping.wait(TICK_SECONDS):
-            try:
-                resumes.release_ready()
-            except Exception:
-                log.exception("A controller failed, and will run again")
-                connection.close()
+            for controller in controllers:
+                try:
+                    controller()
+                except Exception:
+                    log.exception("A controller failed, and will run again")
+                    connection.close()
         connection.close()

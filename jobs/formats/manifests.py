@@ -1,6 +1,7 @@
 """YAML and JSON documents, read as kubectl reads them, within bounds, and with the line of each field."""
 
 import base64
+import difflib
 import json
 import math
 import re
@@ -11,7 +12,7 @@ from typing import Any
 import yaml
 
 from jobs.formats import scalars
-from jobs.formats.objects import Json, Path, spell
+from jobs.formats.objects import Json, Path, dig, spell
 from jobs.formats.problems import BadInput, Problem, TooLarge
 
 MAX_BYTES = 1024 * 1024
@@ -36,6 +37,13 @@ class Document:
         while nearest and nearest not in self.lines:
             nearest = nearest[: max(nearest.rfind("."), nearest.rfind("["), 0)]
         return Problem(message, name, self.lines.get(nearest))
+
+    def part(self, path: Path) -> "Document":
+        prefix = f"{spell(path)}."
+        lines = {
+            name.removeprefix(prefix): line for name, line in self.lines.items() if name.startswith(prefix)
+        }
+        return Document(dig(self.value, *path), lines, self.warnings)
 
 
 def check_size(size: int) -> None:
@@ -74,6 +82,16 @@ def load(source: str) -> list[Document]:
 
 def dump(value: Any) -> str:
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1_000_000)
+
+
+def diff(before: Any, after: Any) -> str:
+    """Unified, with keys sorted so that their order makes no difference."""
+    old, new = (
+        yaml.dump(each, Dumper=_Dumper, allow_unicode=True, width=1_000_000).splitlines()
+        for each in (before, after)
+    )
+    changed = list(difflib.unified_diff(old, new, n=2, lineterm=""))[3:]
+    return "\n".join("  …" if line.startswith("@@") else line for line in changed)
 
 
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')

@@ -128,3 +128,9 @@ def controller_of(obj: Json) -> Owner | None:
                 group_of(text(ref, "apiVersion")), text(ref, "kind"), text(ref, "name"), text(ref, "uid")
             )
     return None
+
+
+def reference_to(owner: Json) -> Json:
+    """Names an object as the controller of another."""
+    named = {key: owner["metadata"][key] for key in ("name", "uid")}
+    return {"apiVersion": owner["apiVersion"], "kind": owner["kind"], **named, "controller": True}

@@ -53,3 +53,33 @@ def describe_number(amount: float | Decimal) -> str:
 def describe_amount(resource: str, amount: float | Decimal) -> str:
     in_bytes = resource in ("memory", "ephemeral-storage") or resource.startswith("hugepages-")
     return describe_bytes(amount) if in_bytes else describe_number(amount)
+
+
+def typed_memory(value: object) -> str:
+    """A size as someone typed it, spelt for Kubernetes. Raises ValueError if it cannot be what they meant."""
+    typed = str(value).strip()
+    match = re.fullmatch(r"([\d.]+) ?(?:([kmgt])ib?|([kmgt])b?)?", typed, re.IGNORECASE | re.ASCII)
+    if not match:
+        raise ValueError(f"“{typed[:40]}” is not a size such as 512Mi or 16Gi")
+    number, binary, decimal = match[1], match[2], match[3]
+    if typed[-1] in "mgt":
+        meaning = "thousandths of a byte" if typed[-1] == "m" else "no unit of Kubernetes"
+        raise ValueError(
+            f"The {typed[-1]} in {typed} is {meaning}. Did you mean {number}{typed[-1].upper()}i?"
+        )
+    spelling = number + (f"{binary.upper()}i" if binary else (decimal or "").upper().replace("K", "k"))
+    size = parse_quantity(spelling)
+    if not _BINARY["Mi"] <= size <= _BINARY["Pi"]:
+        hint = "" if binary or decimal else f" Did you mean {number}Mi or {number}Gi?"
+        raise ValueError(f"{typed} is {describe_bytes(size)}, which no job can use.{hint}")
+    return spelling
+
+
+def typed_cpu(value: object) -> str:
+    typed = str(value).strip().replace(" ", "")
+    if not re.fullmatch(r"[\d.]+m?", typed, re.ASCII):
+        raise ValueError(f"“{typed[:40]}” is not a number of cores such as 4, 0.5 or 500m")
+    if not Decimal("0.001") <= parse_quantity(typed) <= 1024:
+        hint = f" Did you mean {typed}m?" if typed.isdecimal() and int(typed) else ""
+        raise ValueError(f"A pod can ask for 1m to 1024 cores, and this is {typed}.{hint}")
+    return typed

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from jobs.formats.objects import Json, condition, integer, mapping, timestamp
-from jobs.kinds.base import JobKind, Role
+from jobs.kinds.base import LABEL_LENGTH, JobKind, Retries, Role
 from jobs.kinds.facts import EPOCH, State, Verdict, sentence
 from jobs.kinds.pods import PodFacts
 
@@ -15,6 +15,7 @@ _GENERATED_LABELS = [
 
 class BatchJob(JobKind):
     suspend_field = ("spec", "suspend")
+    names_hosts = False
 
     def roles(self, job: Json) -> list[Role]:
         return [
@@ -69,6 +70,25 @@ class BatchJob(JobKind):
             ):
                 for key in _GENERATED_LABELS:
                     labels.pop(key, None)
+
+    def longest_name(self, job: Json) -> int:
+        return LABEL_LENGTH
+
+    def assemble(self, roles: Sequence[Role]) -> Json:
+        (role,) = roles
+        return (indexed(role.replicas) if role.replicas > 1 else {}) | {"template": role.template}
+
+    def deadline_field(self, job: Json) -> tuple[str, ...]:
+        return ("spec", "activeDeadlineSeconds")
+
+    def set_retries(self, job: Json, retries: Retries) -> None:
+        (role,) = self.roles(job)
+        role.pod_spec["restartPolicy"] = "Never"
+        job["spec"]["backoffLimit"] = retries.backoff_limit([role])
+
+
+def indexed(pods: int) -> Json:
+    return {"completionMode": "Indexed", "completions": pods, "parallelism": pods}
 
 
 def pods_at_once(spec: Json) -> int:

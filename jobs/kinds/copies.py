@@ -3,12 +3,22 @@
 import copy
 from typing import Any
 
-from jobs.formats.objects import Json, mapping
-from jobs.kinds.base import SUSPENDED_FIELD, JobKind
+from jobs.formats.objects import Json, dig, mapping, text, walk
+from jobs.kinds.base import OWNER_ANNOTATION, RECORD_PREFIX, JobKind
+from jobs.kinds.runtimes import without_runtime
 
 MASK = "••••••"
 
 _LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+_SECRET_FIELDS = (_LAST_APPLIED, "runtimeEnvYAML", "redisPassword")
+_OF_ONE_RUN = {
+    "labels": ["kubedl.io/cron-name"],
+    "annotations": [
+        "batch.kubernetes.io/cronjob-scheduled-timestamp",
+        "batch.kubernetes.io/job-tracking",
+        "cronjob.kubernetes.io/instantiate",
+    ],
+}
 _SERVER_METADATA = [
     "uid",
     "resourceVersion",
@@ -33,12 +43,42 @@ def for_storage(obj: Json) -> Json:
 
 def for_submission(kind: JobKind, job: Json) -> Json:
     """Without what only the server may set, so that the output of `kubectl get` can be submitted."""
-    job = copy.deepcopy(for_storage(job))
+    job = copy.deepcopy(for_storage(without_runtime(job)))
     job.pop("status", None)
     for key in _SERVER_METADATA:
         job["metadata"].pop(key, None)
-    mapping(job, *SUSPENDED_FIELD[:-1]).pop(SUSPENDED_FIELD[-1], None)
+    annotations = mapping(job, "metadata", "annotations")
+    for key in [key for key in annotations if key.startswith(RECORD_PREFIX)]:
+        del annotations[key]
     kind.strip_generated(job)
+    return job
+
+
+def for_rerun(kind: JobKind, job: Json, name: str) -> Json:
+    """A job of its own under a new name, and not suspended."""
+    job = for_submission(kind, job)
+    for part, keys in _OF_ONE_RUN.items():
+        for key in keys:
+            mapping(job, "metadata", part).pop(key, None)
+    if kind.suspend_field:
+        mapping(job, *kind.suspend_field[:-1]).pop(kind.suspend_field[-1], None)
+    kind.renew(job, name)
+    kept = {part: held for part in _OF_ONE_RUN if (held := mapping(job, "metadata", part))}
+    metadata = {"name": name, "namespace": text(job, "metadata", "namespace"), **kept}
+    return {
+        "apiVersion": job["apiVersion"],
+        "kind": job["kind"],
+        "metadata": metadata,
+        "spec": mapping(job, "spec"),
+    }
+
+
+def tidied(job: Json) -> Json:
+    """Without its owner, and without the empty metadata that removing things has left."""
+    mapping(job, "metadata", "annotations").pop(OWNER_ANNOTATION, None)
+    for path, value in reversed(list(walk(job))):
+        if "metadata" in path[-2:] and value in ({}, None):
+            del dig(job, *path[:-1])[path[-1]]
     return job
 
 
@@ -49,6 +89,6 @@ def masked(value: Any, in_env: bool = False) -> Any:
     if not isinstance(value, dict):
         return value
     return {
-        key: MASK if (in_env and key == "value") or key == _LAST_APPLIED else masked(item, key == "env")
+        key: MASK if (in_env and key == "value") or key in _SECRET_FIELDS else masked(item, key == "env")
         for key, item in value.items()
     }

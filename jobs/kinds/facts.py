@@ -45,6 +45,10 @@ class ApiKind:
     def key(self) -> str:
         return kind_key(self.group, self.kind)
 
+    @property
+    def label(self) -> str:
+        return self.kind
+
 
 def kind_key(group: str, kind: str) -> str:
     return f"{kind}.{group}" if group else kind

@@ -1,6 +1,6 @@
 """KubeDL's training jobs."""
 
-from jobs.formats.objects import Json, Path, dig
+from jobs.formats.objects import Json, Path, dig, mapping
 from jobs.kinds.replicated import ReplicatedJob
 
 _HOST_FIELDS: tuple[Path, ...] = (
@@ -11,6 +11,19 @@ _NETWORK_MODE: Path = ("metadata", "annotations", "kubedl.io/network-mode")
 
 
 class KubeDLJob(ReplicatedJob):
+    name_label = "job-name"
+    replaces_deleted_pods = True
+
+    @property
+    def label(self) -> str:
+        return f"KubeDL {self.kind}"
+
+    def run_policy(self) -> tuple[str, ...]:
+        return ("spec", "runPolicy") if self.kind == "MPIJob" else ("spec",)
+
+    def renew(self, job: Json, name: str) -> None:
+        mapping(job, *self.run_policy()).pop("cronPolicy", None)  # It would create a second Cron.
+
     def why_not_suspend(self, job: Json) -> str:
         return "KubeDL jobs have no suspend field. Cancel the job and submit it again later."
 
@@ -24,8 +37,8 @@ class KubeDLJob(ReplicatedJob):
         return [*paths, _NETWORK_MODE] if dig(job, *_NETWORK_MODE) == "host" else paths
 
 
-KINDS = tuple(
-    KubeDLJob("training.kubedl.io", kind, ("v1alpha1",), roles_field)
+KINDS = {
+    kind: KubeDLJob("training.kubedl.io", kind, ("v1alpha1",), roles_field)
     for kind, roles_field in {
         "TFJob": "tfReplicaSpecs",
         "PyTorchJob": "pytorchReplicaSpecs",
@@ -35,4 +48,4 @@ KINDS = tuple(
         "MarsJob": "marsReplicaSpecs",
         "ElasticDLJob": "elasticdlReplicaSpecs",
     }.items()
-)
+}

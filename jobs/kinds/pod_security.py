@@ -61,8 +61,8 @@ _APPARMOR = "container.apparmor.security.beta.kubernetes.io/"
 def beyond_baseline(kind: JobKind, job: Json) -> list[Breach]:
     """Each field that the standard forbids, with what it asks for."""
     breaches = [(path, "access to the node") for path in kind.host_access(job)]
-    for role in kind.roles(job):
-        breaches += _under(role.path, _template(role.template))
+    for path, template in kind.templates(job):
+        breaches += _under(path, _template(template))
     return breaches
 
 

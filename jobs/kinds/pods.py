@@ -21,7 +21,14 @@ from jobs.kinds.resources import gpus_in, pod_requests
 
 POD = ApiKind("", "Pod", ("v1",))
 
-_ROLE_LABELS = ("training.kubeflow.org/replica-type", "training.kubeflow.org/job-role", "replica-type")
+_ROLE_LABELS = (
+    "training.kubeflow.org/replica-type",
+    "training.kubeflow.org/job-role",
+    "replica-type",
+    "jobset.sigs.k8s.io/replicatedjob-name",
+    "ray.io/group",
+    "volcano.sh/task-spec",
+)
 _IMAGE_TROUBLE = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _STARTING = ("", "ContainerCreating", "PodInitializing")
 # When one replica dies its peers soon follow. Failures further back were retried and got over.
@@ -72,7 +79,11 @@ def read_pod(pod: Json) -> PodFacts:
     phase = text(pod, "status", "phase") or "Pending"
     finished = phase in ("Succeeded", "Failed")
     reason, message = ("", "") if finished else _obstacle(pod, statuses)
-    failure_reason, failure, failed_at = ("", "", None) if is_deleting(pod) else _failure(pod, statuses)
+    # A sidecar may crash, and is killed at the end, without the work having failed.
+    sidecars = [
+        c.get("name") for c in mappings(pod, "spec", "initContainers") if c.get("restartPolicy") == "Always"
+    ]
+    failure_reason, failure, failed_at = _failure(pod, [s for s in statuses if s.get("name") not in sidecars])
     return PodFacts(
         **identity(pod),
         role=next(filter(None, (label(pod, key) for key in _ROLE_LABELS)), ""),
@@ -130,6 +141,11 @@ def _obstacle(pod: Json, statuses: list[Json]) -> tuple[str, str]:
 def _failure(pod: Json, statuses: list[Json]) -> tuple[str, str, datetime | None]:
     node = text(pod, "spec", "nodeName")
     where = f" on {node}" if node else ""
+    if is_deleting(pod):
+        disrupted = condition(pod, "DisruptionTarget")
+        if disrupted and text(pod, "status", "phase") != "Succeeded":
+            return disrupted.reason, sentence(f"was evicted{where}: {disrupted.message}"), disrupted.since
+        return "", "", None
     crashes = [
         (status, ended)
         for status in statuses

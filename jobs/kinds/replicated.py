@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from jobs.formats.objects import Json, condition, integer, mapping, timestamp
-from jobs.kinds.base import JobKind, Role
+from jobs.formats.objects import Json, condition, integer, mapping, put, timestamp
+from jobs.kinds.base import JobKind, Retries, Role
 from jobs.kinds.batch import ending
 from jobs.kinds.facts import EPOCH, State, Verdict
 from jobs.kinds.pods import PodFacts
@@ -27,6 +27,23 @@ class ReplicatedJob(JobKind):
 
     def default_replicas(self, job: Json, role: str) -> int:
         return 1
+
+    def run_policy(self) -> tuple[str, ...]:
+        return ("spec", "runPolicy")
+
+    def assemble(self, roles: Sequence[Role]) -> Json:
+        job: Json = {}
+        put(job, (*self.run_policy(), "cleanPodPolicy"), "Running")
+        specs = {role.name: {"replicas": role.replicas, "template": role.template} for role in roles}
+        return mapping(job, "spec") | {self.roles_field: specs}
+
+    def set_retries(self, job: Json, retries: Retries) -> None:
+        for role in self.roles(job):
+            mapping(job, *role.path[:-1])["restartPolicy"] = (
+                "Never" if retries is Retries.NONE else "OnFailure"
+            )
+            role.pod_spec.pop("restartPolicy", None)
+        put(job, (*self.run_policy(), "backoffLimit"), retries.backoff_limit(self.roles(job)))
 
     def outcome(self, job: Json) -> Verdict | None:
         verdict = ending(job, failure="Failed", success="Succeeded")

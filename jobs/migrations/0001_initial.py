@@ -38,6 +38,23 @@ class Migration(migrations.Migration):
                 ("simulated", models.BooleanField(default=False)),
                 ("trouble", models.TextField(blank=True, help_text="Why the cluster cannot be reached now.")),
                 ("trouble_since", models.DateTimeField(blank=True, null=True)),
+                (
+                    "platform",
+                    models.CharField(
+                        blank=True,
+                        choices=[("GKE", "GKE"), ("EKS", "EKS"), ("Karpenter", "Karpenter"), ("AKS", "AKS")],
+                        help_text="Says how spot and flex-start nodes are labelled.",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "node_overrides",
+                    models.JSONField(
+                        blank=True,
+                        default=dict,
+                        help_text='In place of the platform\'s: {"spot": {"node_selector": {"pool": "spot"}, "tolerate": ["spot"]}, "flex_start": {"queue": "dws"}, "gpu_label": "gpu-model"}',
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -91,6 +108,12 @@ class Migration(migrations.Migration):
                 ("schedule_name", models.TextField(blank=True, verbose_name="schedule")),
                 ("started_at", models.DateTimeField(blank=True, null=True, verbose_name="started")),
                 ("finished_at", models.DateTimeField(blank=True, null=True, verbose_name="finished")),
+                ("ran_seconds", models.FloatField(default=0, help_text="Before its present state.")),
+                (
+                    "waited_seconds",
+                    models.FloatField(default=0, help_text="Queued or pending, before its present state."),
+                ),
+                ("due_at", models.DateTimeField(blank=True, null=True, verbose_name="next limit due")),
                 (
                     "cluster",
                     models.ForeignKey(
@@ -104,6 +127,13 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="Origin",
+            fields=[
+                ("uid", models.TextField(primary_key=True, serialize=False, verbose_name="job UID")),
+                ("description", models.JSONField()),
+            ],
         ),
         migrations.CreateModel(
             name="AuditEntry",
@@ -196,6 +226,31 @@ class Migration(migrations.Migration):
             options={
                 "abstract": False,
             },
+        ),
+        migrations.CreateModel(
+            name="JobTemplate",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("namespace", models.TextField()),
+                ("name", models.TextField()),
+                ("owner", models.TextField()),
+                ("source", models.TextField(help_text="A description or a manifest, as YAML or JSON.")),
+                ("updated_at", models.DateTimeField(auto_now=True, verbose_name="updated")),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="jobs.cluster",
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="KindStatus",
@@ -369,6 +424,7 @@ class Migration(migrations.Migration):
                 ("queue", models.TextField()),
                 ("priority", models.IntegerField(default=0)),
                 ("priority_class", models.TextField(blank=True)),
+                ("placements", models.JSONField(default=dict)),
                 ("in_line", models.BooleanField(default=False)),
                 ("in_line_since", models.DateTimeField()),
                 ("state", models.TextField(blank=True)),
@@ -387,6 +443,37 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name_plural": "queue entries",
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Runtime",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("source", models.TextField(help_text="Kind and API group.")),
+                ("uid", models.TextField(verbose_name="UID")),
+                ("namespace", models.TextField(blank=True)),
+                ("name", models.TextField()),
+                ("created_at", models.DateTimeField(verbose_name="created")),
+                ("deleted_at", models.DateTimeField(blank=True, null=True, verbose_name="deleted")),
+                ("framework", models.TextField(blank=True)),
+                ("spec", models.JSONField()),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="jobs.cluster",
+                    ),
+                ),
+            ],
+            options={
                 "abstract": False,
             },
         ),
@@ -634,6 +721,12 @@ class Migration(migrations.Migration):
             model_name="job",
             index=models.Index(fields=["owner", "created_at"], name="job_by_owner"),
         ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(
+                condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="job_due"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="job",
             constraint=models.UniqueConstraint(fields=("uid", "cluster"), name="one_job_per_uid"),
@@ -647,6 +740,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="jobpart",
             constraint=models.UniqueConstraint(fields=("uid", "cluster"), name="one_jobpart_per_uid"),
+        ),
+        migrations.AddConstraint(
+            model_name="jobtemplate",
+            constraint=models.UniqueConstraint(
+                fields=("namespace", "name", "cluster"), name="one_template_per_name"
+            ),
         ),
         migrations.AddConstraint(
             model_name="kindstatus",
@@ -687,6 +786,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="queueentry",
             constraint=models.UniqueConstraint(fields=("uid", "cluster"), name="one_queueentry_per_uid"),
+        ),
+        migrations.AddConstraint(
+            model_name="runtime",
+            constraint=models.UniqueConstraint(fields=("uid", "cluster"), name="one_runtime_per_uid"),
         ),
         migrations.AddConstraint(
             model_name="schedule",

@@ -114,7 +114,7 @@ class Batch:
     def _apply_job(self, update: JobUpdate) -> None:
         ledger = self._ledgers[update.uid]
         if update.manifest is not None:
-            ledger.kind, ledger.manifest = update.kind, update.manifest
+            ledger.receive(update.kind, update.manifest)
         if update.fate and not (update.fate is Fate.VANISHED and ledger.fate is Fate.DELETED):
             ledger.fate = update.fate
         self._settle(update.uid)

@@ -1,6 +1,6 @@
 """One job in memory during a batch. It is judged after each event, so batching loses no transition."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from jobs.formats.objects import Json, text
@@ -8,6 +8,9 @@ from jobs.kinds.base import JobKind, owner_of
 from jobs.kinds.facts import FINISHED, Facts, State, Verdict, identity
 from jobs.kinds.pods import PodFacts
 from jobs.kinds.registry import parent_schedule
+from jobs.kinds.runtimes import RUNTIME_KEY, without_runtime
+from jobs.limits.steps import Progress, next_step
+from jobs.models import Job
 from jobs.queues import kueue
 from jobs.queues.facts import EntryFacts
 from jobs.state import Fate, Situation, Surroundings, judge
@@ -32,6 +35,9 @@ class JobFacts(Facts):
     schedule_name: str
     started_at: datetime | None
     finished_at: datetime | None
+    ran_seconds: float
+    waited_seconds: float
+    due_at: datetime | None = None
 
     @property
     def fate(self) -> Fate:
@@ -54,10 +60,16 @@ class Ledger:
     facts: JobFacts | None = None
     transitions: list[JobFacts] = field(default_factory=list)
 
+    def receive(self, kind: JobKind, manifest: Json) -> None:
+        runtime = {RUNTIME_KEY: self.manifest[RUNTIME_KEY]} if RUNTIME_KEY in self.manifest else {}
+        self.kind, self.manifest = kind, without_runtime(manifest) | runtime
+
     def settle(self, surroundings: Surroundings, now: datetime) -> None:
         if self.kind is None:
             return
         job, before = self.manifest, self.facts
+        if RUNTIME_KEY not in job and (name := self.kind.runtime(job)) in surroundings.runtimes and name:
+            job = self.manifest = job | {RUNTIME_KEY: surroundings.runtimes[name]}
         entry = kueue.current(self.entries.values())
         if entry and entry.deleted_at and not text(job, *kueue.QUEUE_FIELD):
             entry = None  # The job has left its queue.
@@ -92,9 +104,25 @@ class Ledger:
             started_at=(before and before.started_at)
             or _first_start(situation, verdict, since, before is None),
             finished_at=since if verdict.state in FINISHED else None,
+            ran_seconds=before.ran_seconds + _spell(before, since, State.RUNNING) if before else 0,
+            waited_seconds=before.waited_seconds + _spell(before, since, State.QUEUED, State.PENDING)
+            if before
+            else 0,
         )
+        if step := next_step(self.kind, job, progress_of(self.facts), situation.pods):
+            self.facts = replace(self.facts, due_at=step.due)
         if moved:
             self.transitions.append(self.facts)
+
+
+def progress_of(job: JobFacts | Job) -> Progress:
+    return Progress(
+        job.state, job.state_since, job.ran_seconds, job.waited_seconds, job.started_at is not None
+    )
+
+
+def _spell(before: JobFacts, until: datetime, *states: State) -> float:
+    return max(0, (until - before.state_since).total_seconds()) if before.state in states else 0
 
 
 def _moment(verdict: Verdict, before: JobFacts | None, created_at: datetime, now: datetime) -> datetime:

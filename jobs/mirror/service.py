@@ -12,6 +12,7 @@ from jobs.cluster import Client, ClusterError
 from jobs.cluster.connection import Connection, connections
 from jobs.cluster.discovery import identify
 from jobs.cluster.reflector import Timing
+from jobs.kinds.registry import COMMAND_KINDS
 from jobs.mirror.sources import KINDS
 from jobs.mirror.watches import Watches
 from jobs.models import Cluster, KindStatus, SyncState
@@ -25,11 +26,13 @@ class Mirror:
         client: Client,
         *,
         simulated: bool = False,
+        platform: str = "",
         timing: Timing | None = None,
         rediscover_seconds: float = 5,
     ) -> None:
-        self._connection = Connection(client, {kind.group for kind in KINDS.values()})
+        self._connection = Connection(client, {kind.group for kind in (*KINDS.values(), *COMMAND_KINDS)})
         self._simulated = simulated
+        self._platform = platform
         self._timing = timing or Timing()
         self._rediscover_seconds = rediscover_seconds
         self._doubt = threading.Event()
@@ -90,7 +93,7 @@ class Mirror:
                 )
             else:
                 known = at_address.first()
-            cluster = known or Cluster(identity=client.url)
+            cluster = known or Cluster(identity=client.url, platform=self._platform)
             cluster.identity = identity or cluster.identity
             cluster.name, cluster.url = client.credentials.context or "in-cluster", client.url
             cluster.configured, cluster.simulated = True, self._simulated

@@ -11,9 +11,10 @@ from jobs.kinds.base import JobKind
 from jobs.kinds.facts import ApiKind, Facts, identity
 from jobs.kinds.pods import POD, PodFacts, read_pod
 from jobs.kinds.priorities import POD_PRIORITY_CLASS, PriorityClassFacts, read_priority_class
-from jobs.kinds.registry import JOB_KINDS, SCHEDULE_KINDS, parent_job
+from jobs.kinds.registry import JOB_KINDS, PART_KINDS, SCHEDULE_KINDS, parent_job
+from jobs.kinds.runtimes import CLUSTER_RUNTIME, RUNTIME, RuntimeFacts, read_runtime
 from jobs.kinds.schedules import ScheduleFacts
-from jobs.models import JobPart, Pod, PriorityClass, Queue, QueueEntry, Schedule
+from jobs.models import JobPart, Pod, PriorityClass, Queue, QueueEntry, Runtime, Schedule
 from jobs.models.base import Mirrored
 from jobs.queues import kueue
 from jobs.queues.facts import EntryFacts, QueueFacts
@@ -43,13 +44,15 @@ PODS = Table(POD, Pod, PodFacts, read_pod, job_uid=_owning_job)
 ENTRIES = Table(kueue.WORKLOAD, QueueEntry, EntryFacts, kueue.read_workload, hints.LINES, kueue.job_uid)
 PARTS = {
     key: Table(kind, JobPart, Facts, lambda obj: Facts(**identity(obj)), job_uid=_owning_job)
-    for key, kind in JOB_KINDS.items()
+    for key, kind in (JOB_KINDS | PART_KINDS).items()
 }
 TABLES = {
     table.kind.key: table
     for table in (
         PODS,
         ENTRIES,
+        *(PARTS[key] for key in PART_KINDS),
+        *(Table(kind, Runtime, RuntimeFacts, read_runtime) for kind in (CLUSTER_RUNTIME, RUNTIME)),
         *(
             Table(kind, Queue, QueueFacts, kueue.read_queue, hints.QUEUES)
             for kind in (kueue.CLUSTER_QUEUE, kueue.LOCAL_QUEUE)

@@ -11,10 +11,11 @@ from jobs import hints
 from jobs.kinds.facts import ACTIVE
 from jobs.kinds.priorities import POD_PRIORITY_CLASS
 from jobs.kinds.registry import JOB_KINDS
+from jobs.kinds.runtimes import RuntimeName
 from jobs.mirror import rows
 from jobs.mirror.batch import Batch
 from jobs.mirror.sources import PARTS, TABLES, JobUpdate, RowUpdate, Update
-from jobs.models import Job, KindStatus, PriorityClass, SyncState
+from jobs.models import Job, KindStatus, PriorityClass, Runtime, SyncState
 from jobs.queues import kueue
 from jobs.state import Fate, Surroundings
 
@@ -51,7 +52,7 @@ class Store:
         self._fresh_kinds.update(u.kind.key for u in updates if isinstance(u, JobUpdate) and u.fate)
         for start in range(0, len(updates), BATCH_SIZE):
             self._write(updates[start : start + BATCH_SIZE])
-        if any(isinstance(u, RowUpdate) and u.table.model is PriorityClass for u in updates):
+        if any(isinstance(u, RowUpdate) and u.table.model in (PriorityClass, Runtime) for u in updates):
             self._follow_surroundings()
 
     def complete(self, listing: Complete) -> None:
@@ -111,6 +112,10 @@ class Store:
                 classes.filter(source=kueue.PRIORITY_CLASS.key).values_list("name", "value")
             ),
             pod_priorities=dict(classes.filter(source=POD_PRIORITY_CLASS.key).values_list("name", "value")),
+            runtimes={
+                RuntimeName(each.namespace, each.name): each.spec
+                for each in Runtime.objects.filter(cluster=self._cluster_id, deleted_at=None)
+            },
         )
 
     def _follow_surroundings(self) -> None:

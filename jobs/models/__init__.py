@@ -4,6 +4,7 @@ from jobs.models.clusters import Cluster, KindStatus, SyncState
 from jobs.models.jobs import Job, JobPart, Manifest, Pod, Tally, Transition
 from jobs.models.queues import PriorityClass, Queue, QueueEntry
 from jobs.models.schedules import Schedule
+from jobs.models.sources import JobTemplate, Origin, Runtime
 
 __all__ = [
     "Access",
@@ -12,14 +13,17 @@ __all__ = [
     "Grant",
     "Job",
     "JobPart",
+    "JobTemplate",
     "KindStatus",
     "Manifest",
+    "Origin",
     "Outcome",
     "Pod",
     "PriorityClass",
     "Queue",
     "QueueEntry",
     "Role",
+    "Runtime",
     "Schedule",
     "SyncState",
     "Tally",

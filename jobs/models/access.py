@@ -128,9 +128,12 @@ class Access:
     def can_act(self, namespace: str, owner: str) -> bool:
         return not self.why_not_act(namespace, owner)
 
+    def why_not_submit(self, namespace: str) -> str:
+        return "" if self.can_submit(namespace) else f"You may only view {namespace}."
+
     def why_not_act(self, namespace: str, owner: str) -> str:
-        if not self.can_submit(namespace):
-            return f"You may only view {namespace}."
+        if reason := self.why_not_submit(namespace):
+            return reason
         if self._operates(namespace) or (owner and owner == self.username):
             return ""
         return f"Only its owner or an operator of {namespace} may do this."

@@ -1,3 +1,5 @@
+from typing import Any, Self
+
 from django.contrib.auth.models import User
 from django.db import models
 from django.utils import timezone
@@ -39,6 +41,11 @@ class AuditEntry(models.Model):
 
     def __str__(self) -> str:
         return f"{self.username}: {self.action} {self.namespace}/{self.name}"
+
+    @classmethod
+    def about(cls, target: Any, **fields: Any) -> Self:
+        named = {name: getattr(target, name) for name in ("cluster_id", "namespace", "kind", "name", "uid")}
+        return cls(**named, **fields)
 
 
 class WaitingResume(models.Model):

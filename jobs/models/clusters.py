@@ -1,4 +1,8 @@
+from django.core.exceptions import ValidationError
 from django.db import models
+
+from jobs.formats.problems import BadInput
+from jobs.limits.nodes import PRESETS, Nodes, nodes_of
 
 
 class Cluster(models.Model):
@@ -11,9 +15,33 @@ class Cluster(models.Model):
     simulated = models.BooleanField(default=False)
     trouble = models.TextField(blank=True, help_text="Why the cluster cannot be reached now.")
     trouble_since = models.DateTimeField(null=True, blank=True)
+    platform = models.CharField(
+        max_length=16,
+        blank=True,
+        choices={name: name for name in PRESETS},
+        help_text="Says how spot and flex-start nodes are labelled.",
+    )
+    node_overrides = models.JSONField(
+        default=dict,
+        blank=True,
+        help_text='In place of the platform\'s: {"spot": {"node_selector": {"pool": "spot"}, "tolerate": ["spot"]}, '
+        '"flex_start": {"queue": "dws"}, "gpu_label": "gpu-model"}',
+    )
 
     def __str__(self) -> str:
         return self.name
+
+    def clean(self) -> None:
+        self.node_overrides = self.node_overrides or {}
+        if not isinstance(self.node_overrides, dict):
+            raise ValidationError({"node_overrides": "This must be a map."})
+        try:
+            self.nodes()
+        except BadInput as error:
+            raise ValidationError({"node_overrides": str(error)}) from error
+
+    def nodes(self) -> Nodes:
+        return nodes_of(self.platform, self.node_overrides)
 
 
 class SyncState(models.TextChoices):

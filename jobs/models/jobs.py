@@ -7,6 +7,7 @@ from jobs.kinds import copies
 from jobs.kinds.base import JobKind
 from jobs.kinds.facts import ACTIVE, State
 from jobs.kinds.registry import JOB_KINDS
+from jobs.kinds.runtimes import without_runtime
 from jobs.models.access import Access
 from jobs.models.base import Mirrored, ScopedQuerySet, present_index
 from jobs.models.clusters import Cluster
@@ -36,6 +37,9 @@ class Job(Mirrored):
     schedule_name = models.TextField("schedule", blank=True)
     started_at = models.DateTimeField("started", null=True, blank=True)
     finished_at = models.DateTimeField("finished", null=True, blank=True)
+    ran_seconds = models.FloatField(default=0, help_text="Before its present state.")
+    waited_seconds = models.FloatField(default=0, help_text="Queued or pending, before its present state.")
+    due_at = models.DateTimeField("next limit due", null=True, blank=True)
 
     objects = ScopedQuerySet["Job"].as_manager()
 
@@ -48,6 +52,7 @@ class Job(Mirrored):
             models.Index(fields=["schedule_uid", "created_at"], name="job_by_schedule"),
             models.Index(fields=["name"], name="job_by_name"),
             models.Index(fields=["owner", "created_at"], name="job_by_owner"),
+            models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="job_due"),
         ]
 
     def get_absolute_url(self) -> str:
@@ -67,7 +72,7 @@ class Job(Mirrored):
         return pods.order_by(models.F("deleted_at").desc(nulls_first=True), "role", "name")
 
     def manifest_for(self, access: Access) -> Json:
-        manifest = self.manifest.load()
+        manifest = without_runtime(self.manifest.load())
         return manifest if access.can_see_env(self.namespace) else mapping(copies.masked(manifest))
 
 

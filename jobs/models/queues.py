@@ -38,6 +38,7 @@ class QueueEntry(Mirrored):
     queue = models.TextField()
     priority = models.IntegerField(default=0)
     priority_class = models.TextField(blank=True)
+    placements = models.JSONField(default=dict)
     in_line = models.BooleanField(default=False)
     in_line_since = models.DateTimeField()
     state = models.TextField(blank=True)

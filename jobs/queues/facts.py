@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypedDict
 
+from jobs.formats.objects import Json
 from jobs.kinds.facts import Facts
 
 
@@ -14,6 +15,7 @@ class EntryFacts(Facts):
     queue: str
     priority: int
     priority_class: str
+    placements: Json  # Where each role asked to run, before the queue narrowed that.
     in_line: bool
     in_line_since: datetime
     # What to show while the queue holds the job suspended. No state means that the queue is done with it.

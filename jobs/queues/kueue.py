@@ -11,12 +11,14 @@ from jobs.formats.objects import (
     dig,
     integer,
     label,
+    mapping,
     mappings,
     nest,
     text,
     timestamp,
 )
 from jobs.formats.quantities import quantity_or_zero
+from jobs.kinds.base import JobKind
 from jobs.kinds.facts import ApiKind, State, Verdict, identity, is_deleting, sentence
 from jobs.kinds.resources import resource_name
 from jobs.queues.facts import EntryFacts, QueueFacts, Quota
@@ -30,6 +32,14 @@ PRIORITY_CLASS = ApiKind(GROUP, "WorkloadPriorityClass", _VERSIONS)
 
 QUEUE_FIELD = ("metadata", "labels", f"{GROUP}/queue-name")
 PRIORITY_FIELD = ("metadata", "labels", f"{GROUP}/priority-class")
+# A new job with this annotation is not admitted. Kueue honours it from 0.19.
+GATE_FIELD = ("metadata", "annotations", f"{GROUP}/admission-gated-by")
+PAUSED_GATE = "runyard/paused"
+_PLACEMENT = ("nodeSelector", "tolerations", "schedulingGates")
+_ADDED_AT_ADMISSION = {
+    "labels": [f"{GROUP}/{name}" for name in ("podset", "cluster-queue-name", "local-queue-name", "tas")],
+    "annotations": [f"{GROUP}/workload"],
+}
 _JOB_UID = f"{GROUP}/job-uid"
 
 _GAVE_UP = re.compile(r"(?:DeactivatedDueTo|InactiveWorkload)(.+)")
@@ -57,6 +67,26 @@ def is_active(workload: Json) -> bool:
     return dig(workload, "spec", "active") is not False
 
 
+def starts_paused(job: Json) -> bool:
+    return text(job, *GATE_FIELD) == PAUSED_GATE
+
+
+def undo_admission(kind: JobKind, job: Json, placements: Json) -> None:
+    """Takes out of a job what Kueue put in, which would tie a rerun to the same flavor."""
+    mapping(job, *GATE_FIELD[:-1]).pop(GATE_FIELD[-1], None)
+    for role in kind.roles(job):
+        pod_set = label(role.template, f"{GROUP}/podset") or (
+            "main" if "main" in placements else role.name.lower()
+        )
+        if pod_set in placements:
+            for field in _PLACEMENT:
+                role.pod_spec.pop(field, None)
+            role.pod_spec.update(placements[pod_set])
+        for part, keys in _ADDED_AT_ADMISSION.items():
+            for key in keys:
+                mapping(role.template, "metadata", part).pop(key, None)
+
+
 def current(entries: Iterable[EntryFacts]) -> EntryFacts | None:
     """Editing a job can replace its Workload, and an elastic job has several."""
     return max(
@@ -74,6 +104,10 @@ def read_workload(workload: Json) -> EntryFacts:
         priority=integer(workload, "spec", "priority"),
         priority_class=text(workload, "spec", "priorityClassRef", "name")
         or text(workload, "spec", "priorityClassName"),
+        placements={
+            text(each, "name"): {f: value for f in _PLACEMENT if (value := dig(each, "template", "spec", f))}
+            for each in mappings(workload, "spec", "podSets")
+        },
         in_line=queued
         and not is_deleting(workload)
         and not condition(workload, "QuotaReserved")

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from jobs.cluster import Client, Resource
-from jobs.formats.objects import Json, controller_of, mapping, text
+from jobs.formats.objects import Json, controller_of, mapping, reference_to, text
 
 Key = tuple[str, str]  # Namespace and name.
 
@@ -23,15 +23,7 @@ def is_deleting(obj: Json) -> bool:
 
 def owned_by(owner: Json) -> Json:
     """The metadata of an object that `owner` controls."""
-    reference = {
-        "apiVersion": owner["apiVersion"],
-        "kind": owner["kind"],
-        "name": name_of(owner),
-        "uid": owner["metadata"]["uid"],
-        "controller": True,
-        "blockOwnerDeletion": True,
-    }
-    return {"ownerReferences": [reference]}
+    return {"ownerReferences": [reference_to(owner) | {"blockOwnerDeletion": True}]}
 
 
 class Store:

@@ -1,13 +1,13 @@
-// The manifest editor: line numbers, examples, files, and a draft that survives a reload.
+// The manifest editor: line numbers, examples and files.
+import { keepDraft } from "./drafts.js";
+
 const form = document.getElementById("new-job");
 
 function setUp({ manifest, file }) {
   const gutter = form.querySelector(".editor pre");
-  const draft = `draft:${form.dataset.draft}`;
 
   function changed() {
     gutter.textContent = Array.from(manifest.value.split("\n"), (_, index) => index + 1).join("\n");
-    if (manifest.value.length <= 2 ** 20) sessionStorage.setItem(draft, manifest.value);
   }
 
   // As if typed, so that undo brings back what was there.
@@ -18,7 +18,7 @@ function setUp({ manifest, file }) {
     else manifest.value = text; // Typing that much takes seconds.
     manifest.setSelectionRange(0, 0);
     manifest.scrollTo(0, 0);
-    changed();
+    manifest.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
   function selectLine(number) {
@@ -29,7 +29,7 @@ function setUp({ manifest, file }) {
     manifest.scrollTop = (number - 5) * parseFloat(getComputedStyle(manifest).lineHeight);
   }
 
-  manifest.value ||= sessionStorage.getItem(draft) ?? "";
+  keepDraft(form);
   changed();
   manifest.addEventListener("input", changed);
   manifest.addEventListener("scroll", () => (gutter.scrollTop = manifest.scrollTop));
@@ -38,11 +38,9 @@ function setUp({ manifest, file }) {
     if (dataset.example) replaceText(dataset.example);
     if (dataset.line) selectLine(Number(dataset.line));
   });
-  form.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
-    file.value = "";
-    if (detail.xhr.getResponseHeader("HX-Redirect")) sessionStorage.removeItem(draft);
-  });
-  form.addEventListener("htmx:afterSwap", () => {
+  form.addEventListener("htmx:beforeOnLoad", () => (file.value = ""));
+  form.addEventListener("htmx:afterSwap", ({ detail }) => {
+    if (detail.requestConfig.elt.matches("[data-refresh]")) return;
     const loaded = document.getElementById("loaded");
     if (loaded) replaceText(loaded.value);
     document.getElementById("feedback").scrollIntoView({ block: "nearest" });

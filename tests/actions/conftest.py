@@ -37,6 +37,9 @@ class Yard:
         eventually(lambda: list(Job.objects.filter(uid=job_uid).values_list("state", flat=True)), [state])
         return Job.objects.get(uid=job_uid)
 
+    def resource(self, job):
+        return RESOURCES[job.source]
+
     def live(self, job):
         return self.client.get(RESOURCES[job.source], job.namespace, job.name)
 

@@ -15,7 +15,7 @@ from jobs.cluster import Client, Credentials, CredentialsError
 from jobs.controllers import Controllers
 from jobs.management.base import migrate
 from jobs.mirror import Mirror
-from sandbox import Sandbox, SandboxError
+from sandbox import PLATFORM, Sandbox, SandboxError
 
 
 class Command(BaseCommand):
@@ -44,7 +44,7 @@ class Command(BaseCommand):
                 client, simulated = self._connect(options, running)
             except (CredentialsError, SandboxError) as error:
                 raise CommandError(str(error)) from error
-            running.enter_context(Mirror(client, simulated=simulated))
+            running.enter_context(Mirror(client, simulated=simulated, platform=PLATFORM if simulated else ""))
             running.enter_context(Controllers())
             self._serve(listener, options["host"])
 

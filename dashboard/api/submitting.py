@@ -1,0 +1,33 @@
+"""What REST answers about jobs that were sent, whether or not they were created."""
+
+from typing import Any
+
+from dashboard.api.job_serializers import JobSerializer
+from jobs.actions import Submission
+from jobs.actions.drafts import Draft
+from jobs.kinds.resources import gpus_in
+
+
+def subject_of(submission: Submission) -> dict[str, Any]:
+    """One job is the answer itself. Several are its `results`."""
+    found = list(map(_one, submission.drafts))
+    return (found[0] if len(found) == 1 else {"results": found}) | {"warnings": submission.warnings}
+
+
+def _one(draft: Draft) -> dict[str, Any]:
+    said = {"outcome": draft.result.outcome, "detail": draft.result.message} if draft.result else {}
+    if draft.row:
+        return {**JobSerializer(draft.row).data, **said}
+    total = draft.kind.requests(draft.job) if draft.job else {}
+    return {
+        "uid": draft.accepted["metadata"]["uid"] if draft.result and draft.result.accepted else None,
+        "namespace": draft.named("namespace"),
+        "name": draft.named("name"),
+        "manifest": draft.accepted or draft.manifest,
+        "totals": {
+            "gpus": gpus_in(total),
+            "cpu": float(total.get("cpu", 0)),
+            "memory": int(total.get("memory", 0)),
+        },
+        **said,
+    }

@@ -1,0 +1,75 @@
+"""Running a past job again, as a new job of whoever asks."""
+
+import re
+import threading
+from dataclasses import replace
+from itertools import count
+
+from jobs.actions.base import Action, Actor, Result
+from jobs.actions.create import Submission, submit
+from jobs.formats import manifests
+from jobs.formats.objects import Json
+from jobs.kinds import copies
+from jobs.models import Access, AuditEntry, Job, Origin, QueueEntry
+from jobs.queues import kueue
+
+_naming = threading.Lock()  # Two reruns of one job at once would choose the same name.
+
+
+class Rerun(Action[Job]):
+    name = "rerun"
+    label = "Rerun"
+    consequence = "A new job with the same settings will be submitted in your name. This one stays as it is."
+
+    @classmethod
+    def why_not_allowed(cls, access: Access, target: Job) -> str:
+        return access.why_not_submit(target.namespace)
+
+    @classmethod
+    def is_offered(cls, target: Job) -> bool:
+        return not target.is_active
+
+    @classmethod
+    def preview(cls, target: Job) -> str:
+        return changes(target, copy_of(target, next_name(target)))
+
+    def perform(self, actor: Actor, target: Job, entry: AuditEntry) -> Result:
+        with _naming:
+            entry.before, entry.after = target.name, next_name(target)
+            result = submit(actor, Submission(copy_of(target, entry.after)))
+        if result.created and (description := description_of(target)):
+            Origin.objects.create(uid=result.created.uid, description=description)
+        return replace(result, message=f"Submitted again as {entry.after}.") if result.created else result
+
+
+def copy_of(job: Job, name: str) -> Json:
+    """Without what the server, the queue and Runyard added to it."""
+    copy = copies.for_rerun(job.job_kind, job.manifest.load(), name)
+    entries = QueueEntry.objects.filter(job_uid=job.uid, cluster=job.cluster_id).order_by(
+        "-created_at", "-id"
+    )
+    kueue.undo_admission(job.job_kind, copy, entries.values_list("placements", flat=True).first() or {})
+    return copies.tidied(copy)
+
+
+def changes(job: Job, to: Json) -> str:
+    return manifests.diff(copy_of(job, job.name), copies.tidied(copies.for_submission(job.job_kind, to)))
+
+
+def description_of(job: Job) -> Json:
+    """Empty unless it was made from one."""
+    return Origin.objects.filter(uid=job.uid).values_list("description", flat=True).first() or {}
+
+
+def next_name(job: Job) -> str:
+    """`train`, then `train-r2`, `train-r3`."""
+    longest = job.job_kind.longest_name(job.manifest.load())
+    stem = re.sub(r"-r\d+$", "", job.name)
+    stem = (
+        stem if len(stem) + len("-r999") <= longest else stem[: max(longest - len("-r999"), 1)].rstrip("-.")
+    )
+    others = Job.objects.filter(
+        cluster=job.cluster_id, namespace=job.namespace, name__range=(f"{stem}-r0", f"{stem}-r:")
+    )
+    taken = set(others.values_list("name", flat=True))
+    return next(name for number in count(2) if (name := f"{stem}-r{number}") not in taken)

@@ -1,0 +1,1 @@
+"""One typed description of a job: what makes it, and the manifest that it becomes. Pure."""

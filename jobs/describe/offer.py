@@ -1,0 +1,67 @@
+"""What one cluster can run, and which of that suits a description."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from jobs.describe.description import Description, Framework
+from jobs.describe.frameworks import FRAMEWORKS, Target
+from jobs.formats.problems import BadInput, Problem
+from jobs.kinds.runtimes import RuntimeName
+from jobs.limits.nodes import Nodes
+
+
+@dataclass(frozen=True)
+class Offer:
+    api_versions: Mapping[str, str]  # By the key of each kind that is installed.
+    has_queues: bool = False
+    runtimes: Mapping[RuntimeName, str] = field(default_factory=dict)  # With its framework.
+    nodes: Nodes = field(default_factory=Nodes)
+
+    def targets(self, framework: Framework) -> list[Target]:
+        return [
+            target
+            for target in FRAMEWORKS[framework].targets
+            if target.kind.key in self.api_versions and (self.runtimes or not target.runtime_framework)
+        ]
+
+    def frameworks(self) -> list[Framework]:
+        labelled = {"", *self.runtimes.values()}
+        return [
+            each for each in Framework if any(t.runtime_framework in labelled for t in self.targets(each))
+        ]
+
+    def is_queueable(self, target: Target) -> bool:
+        return target.kind.is_queueable({"apiVersion": self.api_versions[target.kind.key]})
+
+    def choose(self, asked: Description) -> Target:
+        """Raises BadInput."""
+        label, targets = FRAMEWORKS[asked.framework].label, self.targets(asked.framework)
+        if not targets:
+            kinds = " or ".join(target.kind.label for target in FRAMEWORKS[asked.framework].targets)
+            raise BadInput(Problem(f"This cluster cannot run {label}. That takes {kinds}.", "framework"))
+        named = [target for target in targets if asked.run_as.lower() in ("", target.kind.label.lower())]
+        if not named:
+            kinds = ", ".join(target.kind.label for target in targets)
+            raise BadInput(Problem(f"Here {label} runs as one of: {kinds}.", "run_as"))
+
+        def misfit(target: Target) -> tuple[bool, bool]:
+            return bool(asked.runtime) and not target.runtime_framework, bool(
+                asked.queue
+            ) and not self.is_queueable(target)
+
+        return min(named, key=misfit)
+
+    def runtime(self, target: Target, asked: Description) -> RuntimeName:
+        """The namespace's own comes before the cluster's."""
+        usable = sorted(
+            (each for each in self.runtimes if each.namespace in ("", asked.namespace)),
+            key=lambda each: (not each.namespace, len(each.name), each.name),
+        )
+        for each in usable:
+            if each.name == asked.runtime or (
+                not asked.runtime and self.runtimes[each] == target.runtime_framework
+            ):
+                return each
+        missing = f"“{asked.runtime}”" if asked.runtime else f"for {FRAMEWORKS[asked.framework].label}"
+        names = ", ".join(sorted({each.name for each in usable})) or "none"
+        raise BadInput(Problem(f"There is no runtime {missing}. Choose one of: {names}.", "runtime"))

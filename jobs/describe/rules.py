@@ -1,0 +1,96 @@
+"""What a description must be for its framework, and for the kind that will run it."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from jobs.describe.description import Description, RoleSpec
+from jobs.describe.frameworks import FRAMEWORKS, ROLE_LABELS, Target
+from jobs.describe.offer import Offer
+from jobs.formats.problems import Problem
+
+_WORKING = {"master", "chief", "worker"}
+
+
+def roles_of(asked: Description) -> dict[str, RoleSpec]:
+    """Those that get pods, in the framework's order. One that is required may be left out."""
+    counts = FRAMEWORKS[asked.framework].roles
+    implied = {name: RoleSpec() for name, count in counts.items() if count.least}
+    given = implied | (asked.roles or implied or {next(iter(counts)): RoleSpec()})
+    return {name: given[name] for name in counts if name in given and given[name].replicas}
+
+
+def problems(asked: Description, target: Target, offer: Offer) -> list[Problem]:
+    return [
+        *_roles(asked, target),
+        *_options(asked, target),
+        *_queueing(asked, target, offer),
+        *_clashes(asked),
+    ]
+
+
+def _roles(asked: Description, target: Target) -> Iterator[Problem]:
+    rules, roles = FRAMEWORKS[asked.framework], roles_of(asked)
+    for name, role in asked.roles.items():
+        if not (count := rules.roles.get(name)):
+            yield Problem(
+                f"{rules.label} has no such role. It has {', '.join(rules.roles)}.", f"roles.{name}"
+            )
+        elif not count.least <= role.replicas <= (count.most or role.replicas):
+            yield Problem(f"{rules.label} takes {count} of this role.", f"roles.{name}.replicas")
+    if not roles.keys() & _WORKING:
+        yield Problem("Something must do the work: add a worker.", "roles.worker.replicas")
+    for name in roles.keys() - target.titles.keys():
+        yield Problem(f"A {target.kind.label} gives this role no pods.", f"roles.{name}.replicas")
+    for name in set(target.needs) - roles.keys():
+        yield Problem(f"A {target.kind.label} needs this role.", f"roles.{name}.replicas")
+    if not (asked.image or target.runtime_framework or all(role.image for role in roles.values())):
+        yield Problem("Name the image to run.", "image")
+    if "launcher" in roles and not (asked.command or roles["launcher"].command or roles["launcher"].args):
+        yield Problem("Give the launcher's command, such as mpirun python train.py.", "command")
+
+
+def _options(asked: Description, target: Target) -> Iterator[Problem]:
+    rules, roles = FRAMEWORKS[asked.framework], roles_of(asked)
+    for other in FRAMEWORKS.values():
+        for option in other.options:
+            if getattr(asked, option) is None:
+                continue
+            if option not in rules.options:
+                yield Problem(f"{option} is an option of {other.label}, not of {rules.label}.", option)
+            elif not (target.sidecars if option == "tensorboard" else option in target.options):
+                yield Problem(f"A {target.kind.label} cannot take {option}.", option)
+    if (
+        asked.tensorboard
+        and "chief" in rules.roles
+        and "chief" not in roles
+        and asked.roles.get("worker", RoleSpec()).replicas > 1
+    ):
+        yield Problem(
+            f"TensorBoard runs beside the {ROLE_LABELS['chief'].lower()}, so add one.", "roles.chief.replicas"
+        )
+    if asked.runtime and not target.runtime_framework:
+        yield Problem(f"Only a TrainJob has a runtime, and this runs as a {target.kind.label}.", "runtime")
+
+
+def _queueing(asked: Description, target: Target, offer: Offer) -> Iterator[Problem]:
+    if asked.queue and not offer.has_queues:
+        yield Problem("Kueue is not installed in this cluster, so it has no queues.", "queue")
+    elif asked.queue and not offer.is_queueable(target):
+        yield Problem(
+            f"Kueue does not take in this cluster's {target.kind.label}, so it would not wait.", "queue"
+        )
+    if asked.priority_class and not asked.queue:
+        yield Problem("This orders the jobs of a queue, so choose a queue too.", "priority_class")
+    if asked.paused and not target.kind.suspend_field:
+        yield Problem(f"A {target.kind.label} cannot be created paused.", "paused")
+
+
+def _clashes(asked: Description) -> Iterator[Problem]:
+    for name in sorted(asked.env.keys() & asked.secret_env.keys()):
+        yield Problem(f"{name} is also given a value.", f"secret_env.{name}")
+    paths = Counter(
+        [volume.path.rstrip("/") for volume in asked.volumes] + ["/dev/shm"] * bool(asked.shared_memory)
+    )
+    for path, times in paths.items():
+        if times > 1:
+            yield Problem(f"Two volumes are mounted at {path}.", "volumes")

@@ -1,0 +1,1 @@
+"""Scheduling limits, with the meanings that Vertex AI gives them. Pure."""
