@@ -13,6 +13,25 @@ from jobs.formats import manifests
 
 REPEATS = 30
 
+_COMMAND = "job run --name tf --docker_image tf:2 --num_workers 8 --worker_resources memory=4G,vcores=2,gpu=1"
+_FORM = {
+    "intent": "check",
+    "framework": "tensorflow",
+    "namespace": "nlp",
+    "queue": "gpu",
+    "priority_class": "low",
+    "image": "trainer:1",
+    "command": "python train.py",
+    "env": "\n".join(f"SETTING_{number}=on" for number in range(20)),
+    "tensorboard.on": "on",
+    "scheduling.timeout": "2h",
+    **{
+        f"roles.{role}.{name}": "1"
+        for role in ("chief", "worker", "ps")
+        for name in ("replicas", "gpus", "cpu")
+    },
+}
+
 Request = Callable[[], BaseHTTPResponse]
 
 
@@ -21,6 +40,7 @@ def catalogue(server: Server, uid: str) -> dict[str, Request]:
         "Jobs page": "/jobs/",
         "Jobs page, searched and sorted": "/jobs/?search=llama+robot&ordering=-gpus",
         "A job's page": f"/jobs/{uid}/",
+        "New job form": "/jobs/new/",
         "Queues page": "/queues/",
         "Admin list of jobs": "/admin/jobs/job/",
         "REST list of 50 jobs": "/api/v1/jobs/",
@@ -34,6 +54,10 @@ def catalogue(server: Server, uid: str) -> dict[str, Request]:
             f"/api/v1/jobs/{uid}/{next(verbs)}/", ""
         ),
         "REST dry run of a manifest": partial(server.request, "/api/v1/jobs/?dry_run=true", source),
+        "Form feedback, with a dry run": partial(server.post_form, "/jobs/new/", _FORM),
+        "REST import of a Submarine command": partial(
+            server.request, "/api/v1/jobs/import/?namespace=nlp", _COMMAND
+        ),
     }
 
 
@@ -44,6 +68,6 @@ def timed(request: Request) -> list[float]:
         began = time.perf_counter()
         response = request()
         seconds.append(time.perf_counter() - began)
-        if response.status != 200:
+        if response.status != 200 or b"notice error" in response.data:
             raise RuntimeError(f"{response.url} answered {response.status}: {response.data[:500]!r}")
     return seconds[1:]

@@ -124,6 +124,7 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Runyard",
     "DESCRIPTION": "Training jobs, queues and schedules on Kubernetes. `runyard token USER` prints a token.",
     "VERSION": "v1",
+    "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],

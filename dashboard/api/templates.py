@@ -20,7 +20,7 @@ class TemplateSerializer(InCluster):
 class NewTemplateSerializer(serializers.Serializer[Any]):
     namespace = serializers.CharField(max_length=63)
     name = serializers.CharField()
-    source = serializers.CharField(trim_whitespace=False, help_text="What `POST jobs/` takes, as text.")
+    source = serializers.CharField(trim_whitespace=False, help_text="As for jobs.")  # type: ignore[assignment]
 
 
 class Templates(mixins.RetrieveModelMixin, Listed):

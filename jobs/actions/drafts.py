@@ -91,7 +91,9 @@ class Draft:
             write_limits(kind, job, Cluster.objects.get(id=access.clusters[0]).nodes())
 
     def check(self, access: Access) -> None:
-        vet(access, self._connection, self.kind, self.job, self.problem)
+        self.warnings += vet(
+            access, self._connection, self.kind, self.job, self.problem, lenient=not self.description
+        )
         if text(self.job, *kueue.QUEUE_FIELD) and not self._connection.resource(kueue.WORKLOAD):
             self.warnings.append(
                 "Kueue is not installed in this cluster, so the job will not wait in its queue."

@@ -33,7 +33,7 @@ def documents_in(source: Source) -> list[Document]:
 
 def jobs_in(source: Source) -> tuple[list[Document], list[str]]:
     """The jobs, and a sentence for each object of another kind. Raises BadInput."""
-    jobs, others = [], []
+    jobs, others = list[Document](), list[Document]()
     for document in documents_in(source):
         _check_shape(document)
         (jobs if is_description(document.value) or key_of(document.value) in JOB_KINDS else others).append(

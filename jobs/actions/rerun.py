@@ -10,6 +10,7 @@ from jobs.actions.create import Submission, submit
 from jobs.formats import manifests
 from jobs.formats.objects import Json
 from jobs.kinds import copies
+from jobs.kinds.registry import JOB_KINDS, key_of
 from jobs.models import Access, AuditEntry, Job, Origin, QueueEntry
 from jobs.queues import kueue
 
@@ -53,7 +54,9 @@ def copy_of(job: Job, name: str) -> Json:
 
 
 def changes(job: Job, to: Json) -> str:
-    return manifests.diff(copy_of(job, job.name), copies.tidied(copies.for_submission(job.job_kind, to)))
+    """`to` must be as the server returns it, with the defaults that the stored job also has."""
+    after = copies.for_rerun(JOB_KINDS[key_of(to)], to, to["metadata"]["name"])
+    return manifests.diff(copy_of(job, job.name), copies.tidied(after))
 
 
 def description_of(job: Job) -> Json:

@@ -7,7 +7,7 @@ from jobs.actions.base import Actor, Refusal, Result, forbidden, outcome_of, rec
 from jobs.actions.reading import Source, jobs_in
 from jobs.describe.description import Description, is_description
 from jobs.formats import manifests
-from jobs.formats.objects import text
+from jobs.formats.objects import Json, text
 from jobs.formats.problems import BadInput, Problem
 from jobs.formats.typed import validated
 from jobs.models import AuditEntry, JobTemplate, Outcome
@@ -51,7 +51,7 @@ def _save(actor: Actor, entry: AuditEntry, namespace: str, name: str, source: So
     if not re.fullmatch(NAMESPACE_PATTERN, namespace):
         raise BadInput(Problem("Say which namespace the template is for.", "namespace"))
     entry.namespace = namespace
-    key = {"cluster_id": entry.cluster_id, "namespace": namespace, "name": name}
+    key: Json = {"cluster_id": entry.cluster_id, "namespace": namespace, "name": name}
     earlier = JobTemplate.objects.filter(**key).first() if actor.access.can_submit(namespace) else None
     owner = earlier.owner if earlier else actor.user.username
     if reason := actor.access.why_not_act(namespace, owner):

@@ -17,9 +17,15 @@ from jobs.queues import kueue
 
 
 def vet(
-    access: Access, connection: Connection, kind: JobKind, job: Json, problem: Callable[[str, Path], Problem]
-) -> None:
-    """Raises Refusal or BadInput."""
+    access: Access,
+    connection: Connection,
+    kind: JobKind,
+    job: Json,
+    problem: Callable[[str, Path], Problem],
+    *,
+    lenient: bool,
+) -> list[str]:
+    """Returns warnings. Raises Refusal or BadInput."""
     namespace = job["metadata"]["namespace"]
     denied = [
         problem(f"This asks for {what}, which your grant in {namespace} does not allow.", path)
@@ -44,12 +50,15 @@ def vet(
         raise forbidden(*denied[:20])
     queue = text(job, *kueue.QUEUE_FIELD)
     offered = queues(connection, namespace) if queue and has_queues else None
-    if offered is not None and queue not in offered:
+    # With none to choose from, it is no slip of the finger, and a manifest may be ahead of its queue.
+    ahead = offered == [] and lenient
+    if offered is not None and not ahead and queue not in offered:
         unknown.append(
             problem(not_offered(f"queue in {namespace} called", queue, offered), kueue.QUEUE_FIELD)
         )
     if unknown:
         raise BadInput(*unknown[:20])
+    return [f"There is no queue in {namespace}, so it will wait until one called {queue} is made."] * ahead
 
 
 def _priority_fields(kind: JobKind, job: Json, has_queues: bool) -> list[tuple[Path, ApiKind]]:

@@ -108,7 +108,7 @@ FRAMEWORKS = {
     ),
     Framework.MPI: Rules(
         "MPI",
-        {"launcher": _ONE, "worker": Count(1, usual=2)},
+        {"launcher": _ONE, "worker": _SOME},
         (
             Target(kubeflow.MPI_JOB, "mpi", _MPI, options=_SLOTS),
             Target(kubedl.KINDS["MPIJob"], "mpi", _MPI, options=_SLOTS),
@@ -117,7 +117,7 @@ FRAMEWORKS = {
     ),
     Framework.MXNET: Rules(
         "MXNet",
-        {"scheduler": _ONE_OR_NONE, "worker": Count(1, usual=2), "server": _ANY},
+        {"scheduler": _ONE_OR_NONE, "worker": _SOME, "server": _ANY},
         (
             Target(kubeflow.MX_JOB, "mxnet", _titled("Scheduler", "Server", "Worker")),
             Target(JOB_SET, "mxnet", _titled("scheduler", "server", "worker"), needs_dmlc=True),
@@ -143,7 +143,7 @@ FRAMEWORKS = {
         ),
     ),
     Framework.PADDLE: Rules(
-        "Paddle", {"master": Count(usual=0), "worker": _SOME}, (Target(kubeflow.PADDLE_JOB, "paddle", _LED),)
+        "Paddle", {"master": _ANY, "worker": _SOME}, (Target(kubeflow.PADDLE_JOB, "paddle", _LED),)
     ),
     Framework.JOB: Rules(
         "Plain job",

@@ -4,13 +4,14 @@ import re
 import shlex
 
 _QUOTED = re.compile(r"'[^']*'" r'|"[^"$`\\]*"')
+_CONTINUED = re.compile(r"""('[^']*'|"(?:[^"\\]|\\.)*")|\\\n\s*""")
 _FOR_A_SHELL = re.compile(r"[$`|&;<>()*?~\n#]|^\w+=")
 
 
 def split_command(line: str) -> list[str]:
     """Through `sh -c` only if it uses the shell. Raises ValueError."""
     line = line.replace("\r\n", "\n").strip()
-    joined = re.sub(r"\\\n\s*", " ", line)
+    joined = _CONTINUED.sub(lambda found: found[1] or " ", line)
     if _FOR_A_SHELL.search(_QUOTED.sub("_", joined)):
         return ["sh", "-c", line]
     try:

@@ -59,11 +59,9 @@ class RayJob(JobKind):
 
     def why_not_suspend(self, job: Json) -> str:
         if mapping(job, "spec", "clusterSelector"):
-            return (
-                "KubeRay would fail it for good if it were suspended, because it runs on a shared RayCluster."
-            )
+            return "Suspending would fail it for good, because it runs on a shared RayCluster."
         if dig(job, "spec", "shutdownAfterJobFinishes") is not True:
-            return "KubeRay would fail it for good if it were suspended, because shutdownAfterJobFinishes is off."
+            return "Suspending would fail it for good, because shutdownAfterJobFinishes is off."
         return ""
 
     def priority_fields(self, job: Json) -> list[Path]:

@@ -24,7 +24,8 @@ class Cluster(models.Model):
     node_overrides = models.JSONField(
         default=dict,
         blank=True,
-        help_text='In place of the platform\'s: {"spot": {"node_selector": {"pool": "spot"}, "tolerate": ["spot"]}, '
+        help_text='In place of the platform\'s: {"spot": {"node_selector": {"pool": "spot"}, '
+        '"tolerate": ["spot"]}, '
         '"flex_start": {"queue": "dws"}, "gpu_label": "gpu-model"}',
     )
 

@@ -3,22 +3,22 @@
 import contextlib
 
 import pytest
-import yaml
 
 from jobs.cluster import ClusterError
 from jobs.cluster.resource import PODS
 from jobs.controllers import Controllers
+from jobs.formats import manifests
 from jobs.kinds.registry import key_of
 from jobs.mirror import Mirror
 from jobs.models import Job, KindStatus, SyncState
-from sandbox import Sandbox
-from sandbox.resources import CRON_JOBS, JOBS, PYTORCH_JOBS, WORKLOADS
+from sandbox import PLATFORM, Sandbox
+from sandbox.resources import CRON_JOBS, JOBS, TRAINING_JOBS, WORKLOADS
 from tests.builders import uid
 from tests.support import eventually
 
 RESOURCES = {
     key_of({"apiVersion": each.api_version, "kind": each.kind}): each
-    for each in (JOBS, PYTORCH_JOBS, CRON_JOBS)
+    for each in (JOBS, *TRAINING_JOBS, CRON_JOBS)
 }
 
 
@@ -57,7 +57,7 @@ class Yard:
 
 
 def post(client, manifest, query=""):
-    body = manifest if isinstance(manifest, str | bytes) else yaml.safe_dump(manifest, sort_keys=False)
+    body = manifest if isinstance(manifest, str | bytes) else manifests.dump(manifest)
     return client.post(f"/api/v1/jobs/{query}", body, content_type="application/yaml")
 
 
@@ -75,7 +75,7 @@ def sandbox(tmp_path_factory):
 def yard(sandbox, transactional_db, monkeypatch):
     # A busy test machine must not turn "done" into "pending".
     monkeypatch.setattr("jobs.actions.runner.CONFIRM_SECONDS", 15)
-    with Mirror(sandbox.client, simulated=True), Controllers():
+    with Mirror(sandbox.client, simulated=True, platform=PLATFORM), Controllers():
         eventually(lambda: not KindStatus.objects.filter(state=SyncState.LOADING).exists())
         yield Yard(sandbox.client)
     Yard(sandbox.client).clear()

@@ -77,7 +77,8 @@ def test_mistakes_are_named_by_line_and_field(yard, people):
             "not installed",
         ),
         (SOURCE.replace("typed", "typed\n  annotations: text"), 5, "metadata.annotations", "map"),
-        (SOURCE + "---\nkind: Secret\n", None, "", "Job, Secret"),
+        (SOURCE + "---\nkind: Secret\n", 13, "apiVersion", "missing"),
+        (SOURCE + "---\n" + SOURCE, 16, "metadata.name", "same name"),
         ("# nothing\n", None, "", "empty"),
         ("just words", None, "apiVersion", "missing"),
     ]
@@ -150,18 +151,20 @@ def test_a_lost_reply_is_reported_as_unknown(yard, people, monkeypatch):
 
 def test_the_page_keeps_the_text_and_reads_files(yard, people):
     wrong = SOURCE + "          nonsense: </textarea>\n"
-    page = people.owner.post("/jobs/new/", {"manifest": wrong})
+    page = people.owner.post("/jobs/new/yaml/", {"manifest": wrong})
     assert page.status_code == 400
     assert "nonsense: &lt;/textarea&gt;\n</textarea>" in page.text
     assert "Line 12" in page.text
     upload = SimpleUploadedFile("job.yaml", SOURCE.replace("\n", "\r\n").encode("utf-16"))
-    assert "name: typed" in people.owner.post("/jobs/new/", {"intent": "load", "file": upload}).text
+    assert "name: typed" in people.owner.post("/jobs/new/yaml/", {"intent": "load", "file": upload}).text
     assert not Job.objects.exists()
-    assert people.owner.post("/jobs/new/", {"manifest": SOURCE}).url == Job.objects.get().get_absolute_url()
+    assert (
+        people.owner.post("/jobs/new/yaml/", {"manifest": SOURCE}).url == Job.objects.get().get_absolute_url()
+    )
 
 
 @pytest.mark.parametrize("kind", ["Job", "PyTorchJob"])
 def test_the_examples_run(yard, people, kind):
     access = Access.of(people.owner.user)
-    example = yaml.safe_load(starters.examples(access, starters.namespaces(access))[kind])
+    example = yaml.safe_load(starters.examples(access)[kind])
     assert yard.wait(post(people.owner, example).json()["uid"], "Running").kind == kind

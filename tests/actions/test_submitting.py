@@ -164,7 +164,8 @@ def test_a_team_shares_a_template(yard, people):
 
 
 def test_an_import_is_previewed_and_then_submitted(yard, people):
-    command = "job run --name tf --docker_image tf:2 --worker_resources memory-mb=2048,vcores=2,yarn.io/gpu=2 --keytab k"
+    command = "job run --name tf --docker_image tf:2 --worker_resources "
+    command += "memory-mb=2048,vcores=2,yarn.io/gpu=2 --keytab k"
     preview = people.owner.post("/api/v1/jobs/import/", command, content_type="text/plain").json()
     assert (preview["accepted"], preview["not_carried_over"]) == (True, ["--keytab"])
     assert (preview["totals"], Job.objects.count()) == ({"gpus": 2, "cpu": 2, "memory": 2**31}, 0)

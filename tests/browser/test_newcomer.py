@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 from tests import builders as make
 
+NEW_JOB = [f"/jobs/new/{way}" for way in ("", "yaml/", "import/", "templates/")]
+
 
 def row(page, name):
     return page.locator("#rows tr").filter(has=page.get_by_role("link", name=name, exact=True))
@@ -18,7 +20,8 @@ def tab(page, name):
 
 def submit(page, manifest):
     page.get_by_role("link", name="New job").click()
-    page.get_by_label("Manifest").fill(yaml.safe_dump(manifest))
+    page.get_by_role("link", name="YAML").click()
+    page.locator("#manifest").fill(yaml.safe_dump(manifest))
     page.get_by_role("button", name="Submit").click()
     expect(page.get_by_role("heading", level=1)).to_contain_text(manifest["metadata"]["name"])
 
@@ -71,7 +74,7 @@ def test_a_newcomer_watches_submits_suspends_prioritises_and_looks_back(page, ru
 
 
 def test_an_error_keeps_the_text_and_leads_to_its_line(page, tmp_path):
-    page.goto("/jobs/new/")
+    page.goto("/jobs/new/yaml/")
     editor, source = (
         page.get_by_label("Manifest"),
         yaml.safe_dump(make.job("from-a-file")) + "  tempalte: {}\n",
@@ -129,7 +132,7 @@ def test_pages_are_accessible_and_fit(page, scheme, width):
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})
     job = page.locator("#rows td > a").last.get_attribute("href")
-    for url in ("/jobs/", job, "/jobs/new/", "/queues/", "/schedules/", "/cluster/", "/password/", "/login/"):
+    for url in ("/jobs/", job, *NEW_JOB, "/queues/", "/schedules/", "/cluster/", "/password/", "/login/"):
         page.goto(url)
         found = Axe().run(page)
         assert found.violations_count == 0, f"{url}: {found.generate_report()}"

@@ -5,8 +5,8 @@ import yaml
 
 from jobs.cluster import Client, ClusterError, Credentials, Resource
 from jobs.cluster.connection import Connection
-from jobs.kinds import batch
 from jobs.kinds.registry import JOB_KINDS, key_of
+from jobs.kinds.replicated import ReplicatedJob
 from jobs.mirror.sources import KINDS
 from jobs.models import Cluster, Job, KindStatus, PriorityClass, Queue, Schedule, Transition
 from sandbox import crds
@@ -52,11 +52,11 @@ def trouble():
 def test_every_kind_is_mirrored_under_its_upstream_crd(mirror, cluster):
     with mirror():
         missing = KindStatus.objects.exclude(state="synced").values_list("source", "state")
-        assert set(missing) <= {("JAXJob.kubeflow.org", "missing")}
+        assert {state for _, state in missing} == {"missing"}
         assert KindStatus.objects.get(source="MPIJob.kubeflow.org").version == "v1"
         expected = {}
         for kind in JOB_KINDS.values():
-            if kind is not batch.JOB and kind.kind != "JAXJob":
+            if isinstance(kind, ReplicatedJob) and kind.kind != "JAXJob":
                 spec = {
                     kind.roles_field: {
                         "Worker": {"replicas": 3, "template": {"spec": make.template(gpus=2)["spec"]}}

@@ -12,7 +12,17 @@ from jobs.models import Job, Schedule, SyncState, Tally, Transition
 from jobs.queues import kueue
 from tests.support import recording
 
-RECORDINGS = ["lifecycle", "priority", "stuck", "pytorchjob", "tfjob", "mpijob", "kubedl-cron", "cronjob"]
+RECORDINGS = [
+    "lifecycle",
+    "priority",
+    "stuck",
+    "pytorchjob",
+    "tfjob",
+    "mpijob",
+    "jobset",
+    "kubedl-cron",
+    "cronjob",
+]
 
 
 def by_kind(events):

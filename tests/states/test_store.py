@@ -169,7 +169,11 @@ def slots(value):
 
 @pytest.fixture(scope="module")
 def real_objects():
-    lines = [line for name in ("stuck", "pytorchjob", "mpijob", "kubedl-cron") for line in recording(name)]
+    lines = [
+        line
+        for name in ("stuck", "pytorchjob", "mpijob", "jobset", "kubedl-cron")
+        for line in recording(name)
+    ]
     return [line["object"] for line in lines if "object" in line and key_of(line["object"]) in KINDS]
 
 

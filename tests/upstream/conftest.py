@@ -36,7 +36,7 @@ class Kubectl:
         resource = self.resource(job.api_version, job.kind)
         self.client.patch(resource, job.namespace, job.name, job.uid, patch, subresource)
 
-    def report(self, job, state, **status):
+    def report(self, job, state, /, **status):
         """Writes a status as the job's controller would, and waits for the state that it means."""
         self.patch(job, {"status": status}, "status")
         eventually(lambda: Job.objects.get(id=job.id).state, state)
@@ -62,8 +62,6 @@ def installed(tmp_path_factory):
         kubectl = Kubectl(plane.client, {"batch", *(crd["spec"]["group"] for crd in definitions)})
         for namespace in ("kubeflow", "kubedl"):
             plane.client.create(NAMESPACES, manifest(NAMESPACES, namespace))
-        for name in ("user-queue", "tas-user-queue", "training-queue"):
-            kubectl.create(make.local_queue(name, "default"))
         for name in ("torch", "jax", "xgboost", "flux"):
             kubectl.create(make.runtime(f"{name}-distributed", name))
         kubectl.create(make.runtime("torch-distributed-volcano", "torch"))

@@ -79,7 +79,7 @@ def feedback(submission: Submission, result: Result | None, earlier: Job | None)
             "CPU": describe_amount("cpu", total.get("cpu", 0)),
             "Memory": describe_amount("memory", total["memory"]) if "memory" in total else "0",
         }
-        context["changes"] = rerun.changes(earlier, draft.job) if earlier else ""
+        context["changes"] = rerun.changes(earlier, draft.accepted) if earlier and draft.accepted else ""
     return context
 
 

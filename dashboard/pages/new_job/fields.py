@@ -35,7 +35,7 @@ ROLE_DETAILS = {
     "env": Input("Environment", "NAME=value", PAIRS),
     "resources": Input("Other resources", "amd.com/gpu=2", PAIRS),
     "node_selector": Input("Node selector", "label=value", PAIRS),
-    "pod_labels": Input("Pod labels", "team=speech", PAIRS),
+    "pod_labels": Input("Pod labels", "project=baseline", PAIRS),
     "pod_annotations": Input("Pod annotations", "key=value", PAIRS),
 }
 INPUTS = {
@@ -86,6 +86,7 @@ def parts_for(values: Values, offer: Offer) -> set[str]:
     rules, targets = FRAMEWORKS[Framework(framework)], offer.targets(Framework(framework))
     parts = {*(f"roles.{role}" for role in rules.roles), *rules.options}
     parts |= {f"kind.{target.kind.key}" for target in targets}
+    parts |= {"priority_class"} if values.get("queue", "").strip() else set()
     chosen = [target for target in targets if target.kind.label == values.get("run_as")] or targets
     return parts | ({"runtime"} if chosen and chosen[0].runtime_framework else set())
 
@@ -96,7 +97,7 @@ def read(values: Values, offer: Offer) -> Json:
     for name, each in INPUTS.items():
         path = tuple(name.split("."))
         part = ".".join(path[:2]) if path[0] == "roles" else path[0]
-        shown = part in parts or not (path[0] == "roles" or part in (*_OPTIONS, "runtime"))
+        shown = part in parts or not (path[0] == "roles" or part in (*_OPTIONS, "runtime", "priority_class"))
         try:
             if shown and (value := each.codec.read(values.get(name, "").replace("\r\n", "\n"))):
                 put(data, path, value)

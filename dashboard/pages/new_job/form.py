@@ -107,6 +107,10 @@ def _posted(request: HttpRequest, actor: Actor, earlier: Job | None) -> HttpResp
     if response := base.onward(request, submission, result):
         return response
     manifest = submission.drafts[0].manifest if submission.drafts else {}
+    if manifest and not values["name"].strip():
+        # Or the name would change at every keystroke.
+        manifest["metadata"] = {"generateName": f"{values['framework']}-", **manifest["metadata"]}
+        manifest["metadata"].pop("name", None)
     context = base.feedback(submission, result, earlier) | {
         "problems": list(map(fields.at_input, result.problems)),
         "manifest": manifests.dump(manifest) if manifest else "",
@@ -115,7 +119,7 @@ def _posted(request: HttpRequest, actor: Actor, earlier: Job | None) -> HttpResp
         "parts": parts,
     }
     if manifest and request.POST.get("intent") == "yaml":
-        return manifest_page.page(request, actor.access, Submission(context["manifest"]))
+        return manifest_page.page(request, actor.access, Submission(manifests.dump(manifest)))
     if HtmxDetails(request):
         # A check that finds something has still worked, and it runs at every pause in typing.
         return render(request, "new_job/preview.html", context, status=200 if is_check else result.status)
