@@ -26,7 +26,7 @@ class Input:
         return self.codec not in (TEXT, SWITCH)
 
 
-_SIZE = {"cpu": Input("CPU", "cores"), "memory": Input("Memory", "16Gi")}
+_SIZE = {"cpu": Input("CPU", "e.g. 4"), "memory": Input("Memory", "e.g. 8Gi")}
 ROLE_COLUMNS = {"replicas": Input("Replicas", "0"), "gpus": Input("GPUs", "0"), **_SIZE}
 ROLE_DETAILS = {
     "image": Input("Image", "The job's"),
@@ -43,8 +43,8 @@ INPUTS = {
     "run_as": Input("Run as"),
     "name": Input("Name", "Made up if empty"),
     "namespace": Input("Namespace"),
-    "image": Input("Image", "pytorch/pytorch:2.7.0-cuda12.8-cudnn9-runtime"),
-    "command": Input("Command", "python train.py --epochs 10", COMMAND),
+    "image": Input("Image", "e.g. pytorch/pytorch:latest"),
+    "command": Input("Command", "e.g. python train.py", COMMAND),
     "runtime": Input("Runtime", "The framework's usual one"),
     "processes_per_node": Input("Processes per node", "One for each GPU"),
     "slots_per_worker": Input("Slots per worker", "One for each GPU"),
@@ -61,7 +61,7 @@ INPUTS = {
     "env": Input("Environment", "NAME=value", PAIRS, "One on each line, as in a .env file."),
     "secret_env": Input("From Secrets", "HF_TOKEN=secret-name/key", SECRETS),
     "volumes": Input("Volume claims", "datasets:/data:ro", VOLUMES),
-    "shared_memory": Input("Shared memory", "8Gi", help="For data loaders. It counts as the pod's memory."),
+    "shared_memory": Input("Shared memory", "e.g. 8Gi", help="For data loaders. It counts as the pod's memory."),
     "node_selector": Input("Node selector", "label=value", PAIRS),
     "scheduling.timeout": Input("Time limit", "None. Such as 1h30m", help="How long it may run."),
     "scheduling.max_wait_duration": Input(
