@@ -4,7 +4,7 @@ from django.urls import include, path
 from django.views.generic import RedirectView
 
 from dashboard import health
-from dashboard.pages import act, cluster, job, jobs, password, queues, schedules
+from dashboard.pages import act, cluster, job, jobs, next_day, password, queues, schedule, schedules
 from dashboard.pages.new_job import form, manifest_page, sources
 
 urlpatterns = [
@@ -21,6 +21,9 @@ urlpatterns = [
     path("queues/", queues.QueuesPage.as_view(), name="queues"),
     path("schedules/", schedules.SchedulesPage.as_view(), name="schedules"),
     path("schedules/act/", act.on_schedules, name="act-on-schedules"),
+    path("schedules/next-day/", next_day.NextDayPage.as_view(), name="next-day"),
+    path("schedules/<str:uid>/", schedule.SchedulePage.as_view(), name="schedule"),
+    path("schedules/<str:uid>/manifest/", schedule.manifest, name="schedule-manifest"),
     path("cluster/", cluster.ClusterPage.as_view(), name="cluster"),
     path("login/", auth.LoginView.as_view(template_name="login.html"), name="login"),
     path("logout/", auth.LogoutView.as_view(), name="logout"),

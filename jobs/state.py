@@ -109,7 +109,14 @@ def _while_present(situation: Situation) -> Verdict:
         return _pending(pods)
     if activity.reason == "Restarting" and (pod := first_to_fail(pods)):
         return replace(activity, message=f"{pod.name} {pod.failure}")
+    if not activity.reason and (stuck := _stuck(pods)):
+        return replace(activity, reason="Degraded", message=f"{stuck.name} {stuck.message}")
     return activity
+
+
+def _stuck(pods: Sequence[PodFacts]) -> PodFacts | None:
+    held_up = (pod for pod in pods if pod.reason and pod.unfinished and not pod.stopping)
+    return min(held_up, key=lambda pod: pod.name, default=None)
 
 
 def _held(situation: Situation) -> Verdict:
@@ -138,7 +145,7 @@ def _pending(pods: Sequence[PodFacts]) -> Verdict:
     if not starting:
         return Verdict(State.PENDING, message="Waiting for its controller to create pods.")
     since = min(pod.created_at for pod in starting)
-    if stuck := min((pod for pod in starting if pod.reason), key=lambda pod: pod.name, default=None):
+    if stuck := _stuck(pods):
         return Verdict(State.PENDING, stuck.reason, f"{stuck.name} {stuck.message}", since)
     return Verdict(State.PENDING, message="Its pods are starting.", since=since)
 

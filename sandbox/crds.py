@@ -5,25 +5,27 @@ from collections.abc import Iterable
 
 from jobs.cluster import Client, ClusterError, Resource
 from jobs.cluster.discovery import discover
+from jobs.cluster.resource import CRDS
 from jobs.formats.objects import Json
+from jobs.schedules import crd as cron_crd
 from sandbox.errors import SandboxError
 from sandbox.resources import (
     CLUSTER_QUEUES,
-    CRDS,
     FLAVORS,
+    KUBEDL_TF_JOBS,
     LOCAL_QUEUES,
     TRAINING_JOBS,
     WORKLOAD_PRIORITY_CLASSES,
     WORKLOADS,
 )
 
-NAMESPACED = (*TRAINING_JOBS, WORKLOADS, LOCAL_QUEUES)
+NAMESPACED = (*TRAINING_JOBS, KUBEDL_TF_JOBS, WORKLOADS, LOCAL_QUEUES)
 CLUSTER_WIDE = (CLUSTER_QUEUES, FLAVORS, WORKLOAD_PRIORITY_CLASSES)
 SERVED_TIMEOUT_SECONDS = 60
 
 
 def install(client: Client) -> None:
-    apply(client, map(_definition, NAMESPACED + CLUSTER_WIDE))
+    apply(client, [*map(_definition, NAMESPACED + CLUSTER_WIDE), cron_crd.definition()])
 
 
 def apply(client: Client, crds: Iterable[Json]) -> None:

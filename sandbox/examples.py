@@ -2,6 +2,7 @@
 
 from jobs.cluster import Resource
 from jobs.formats.objects import Json
+from jobs.schedules.kinds import CRON, blank_for
 from sandbox.base import GPU, QUEUE
 from sandbox.resources import (
     CRON_JOBS,
@@ -106,6 +107,16 @@ def cron_job(schedule: str, run: Json) -> Json:
     return manifest(CRON_JOBS, metadata["name"], metadata["namespace"], metadata=owner, spec=spec)
 
 
+def cron(schedule: str, run: Json) -> Json:
+    made = blank_for(run)
+    made["metadata"]["annotations"] = run["metadata"]["annotations"]
+    CRON.retime(
+        made, {"schedule": schedule, "time_zone": "UTC", "concurrency_policy": "Forbid", "history_limit": 3}
+    )
+    CRON.set_job(made, run)
+    return made
+
+
 def seed() -> list[Json]:
     """Long runs hold 12 of nlp's 16 GPUs and 9 of vision's 12, so big jobs wait while small ones pass."""
     return [
@@ -161,6 +172,10 @@ def seed() -> list[Json]:
         ),
         job(JOBS, "speech", "resample-audio", pods=2, gpus=0, run_seconds=900, queue="", robot="data"),
         cron_job("*/5 * * * *", job(JOBS, "nlp", "refresh-embeddings", run_seconds=50, robot="data")),
+        cron(
+            "*/3 * * * *", job(PYTORCH_JOBS, "vision", "drift-finetune", pods=2, run_seconds=40, robot="data")
+        ),
+        cron("0 2 * * *", job(PYTORCH_JOBS, "nlp", "nightly-distill", pods=2, gpus=2, run_seconds=600)),
         cron_job("0 2 * * *", job(JOBS, "vision", "nightly-regression", gpus=2, run_seconds=600)),
         cron_job(
             "*/15 * * * *",

@@ -10,7 +10,6 @@ CONFIG_MAPS = Resource("", "v1", "configmaps", "ConfigMap")
 JOBS = Resource("batch", "v1", "jobs", "Job")
 CRON_JOBS = Resource("batch", "v1", "cronjobs", "CronJob")
 PRIORITY_CLASSES = Resource("scheduling.k8s.io", "v1", "priorityclasses", "PriorityClass")
-CRDS = Resource("apiextensions.k8s.io", "v1", "customresourcedefinitions", "CustomResourceDefinition")
 WEBHOOKS = Resource(
     "admissionregistration.k8s.io", "v1", "mutatingwebhookconfigurations", "MutatingWebhookConfiguration"
 )
@@ -23,6 +22,8 @@ JAX_JOBS = Resource("kubeflow.org", "v1", "jaxjobs", "JAXJob")
 MX_JOBS = Resource("kubeflow.org", "v1", "mxjobs", "MXJob")
 MPI_JOBS = Resource("kubeflow.org", "v2beta1", "mpijobs", "MPIJob")
 TRAINING_JOBS = (TF_JOBS, PYTORCH_JOBS, XGBOOST_JOBS, PADDLE_JOBS, JAX_JOBS, MX_JOBS, MPI_JOBS)
+KUBEDL_TF_JOBS = Resource("training.kubedl.io", "v1alpha1", "tfjobs", "TFJob")
+CRONS = Resource("apps.kubedl.io", "v1alpha1", "crons", "Cron")
 
 KUEUE = "kueue.x-k8s.io"
 WORKLOADS = Resource(KUEUE, "v1beta2", "workloads", "Workload")

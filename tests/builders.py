@@ -139,3 +139,10 @@ def limited(obj, **limits):
     for name, value in limits.items():
         put(obj, ("metadata", "annotations", f"runyard/{name.replace('_', '-')}"), value)
     return obj
+
+
+def cron(name="hourly", schedule="@every 1h", run=None, **spec):
+    """In cron-operator's shape. The documented example has KubeDL's."""
+    workload = {key: value for key, value in (run or pytorch_job()).items() if key != "metadata"}
+    spec = {"schedule": schedule, "template": {"workload": workload}, **spec}
+    return _object("apps.kubedl.io/v1alpha1", "Cron", name, "speech", spec, owner="owner")

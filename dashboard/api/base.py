@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from django.db.models import QuerySet
 from django_filters.rest_framework import DjangoFilterBackend
+from drf_spectacular.utils import inline_serializer
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.pagination import BasePagination
 from rest_framework.parsers import FormParser, JSONParser
@@ -75,7 +76,10 @@ class Listed(mixins.ListModelMixin, viewsets.GenericViewSet[Any]):
         target = self.get_object()
         (result,) = run(action, self.actor, [target])
         target.refresh_from_db()
-        return answer(result, self.get_serializer(result.created or target).data)
+        return answer(result, self.describe(result.created or target))
+
+    def describe(self, row: Any) -> dict[str, Any]:
+        return dict(self.get_serializer(row).data)
 
 
 def answer(result: Result, subject: dict[str, Any]) -> Response:
@@ -114,3 +118,18 @@ def valid(shape: type[serializers.Serializer[Any]], data: Any) -> dict[str, Any]
 
 def answers(serializer: type[serializers.Serializer[Any]]) -> dict[int | str, Any]:
     return {200: serializer, 202: serializer, "4XX": ErrorSerializer, "5XX": ErrorSerializer}
+
+
+def all_of(name: str, item: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:
+    return inline_serializer(
+        name, {"results": item(many=True), "next": serializers.URLField(allow_null=True)}
+    )
+
+
+def whole(results: Any) -> Response:
+    return Response({"results": results, "next": None})
+
+
+def body_of(request: Request) -> bytes:
+    body: bytes = dict(request.data).get("manifest", b"")
+    return body

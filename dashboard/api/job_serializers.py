@@ -49,6 +49,7 @@ class JobSerializer(InCluster):
             "suspendable",
             "schedule_uid",
             "schedule_name",
+            "slot_at",
             "created_at",
             "started_at",
             "finished_at",

@@ -1,14 +1,14 @@
 from typing import Any
 
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, inline_serializer
-from rest_framework import mixins, serializers
+from drf_spectacular.utils import extend_schema
+from rest_framework import mixins
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from dashboard.api import job_serializers as shapes
-from dashboard.api.base import ErrorSerializer, Listed, answer, answers, valid
+from dashboard.api.base import ErrorSerializer, Listed, all_of, answer, answers, body_of, valid, whole
 from dashboard.api.errors import error_body
 from dashboard.api.submitting import subject_of
 from jobs.actions import JOB_ACTIONS, Result, Submission, run, submit
@@ -26,12 +26,6 @@ from jobs.models import Job, Outcome
 
 _ANSWERS = answers(shapes.JobAnswerSerializer)
 _NOT_FOUND = Result(Outcome.REFUSED, "There is no such job, or you may not see it.", 404)
-
-
-def _all_of(name: str, item: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:
-    return inline_serializer(
-        name, {"results": item(many=True), "next": serializers.URLField(allow_null=True)}
-    )
 
 
 class Jobs(mixins.RetrieveModelMixin, Listed):
@@ -58,7 +52,7 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
 
         With several jobs, the answer lists them as `results`.
         """
-        submission = Submission(_body(request), **valid(shapes.SubmitQuery, request.query_params.dict()))
+        submission = Submission(body_of(request), **valid(shapes.SubmitQuery, request.query_params.dict()))
         return answer(submit(self.actor, submission), subject_of(submission))
 
     @extend_schema(
@@ -73,7 +67,7 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
         Nothing is created. POST the `description` to `jobs/` for that.
         """
         imported = importers.convert(
-            manifests.decode(_body(request)), starters.offer(self.actor.access).nodes
+            manifests.decode(body_of(request)), starters.offer(self.actor.access).nodes
         )
         namespace = valid(shapes.NamespaceQuery, request.query_params.dict())["namespace"]
         description = imported.description.plain() | ({"namespace": namespace} if namespace else {})
@@ -112,7 +106,7 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
 
     @extend_schema(
         request=shapes.BulkSerializer,
-        responses={200: _all_of("BulkResults", shapes.BulkResultSerializer), "4XX": ErrorSerializer},
+        responses={200: all_of("BulkResults", shapes.BulkResultSerializer), "4XX": ErrorSerializer},
     )
     @action(["POST"], detail=False)
     def bulk(self, request: Request) -> Response:
@@ -123,24 +117,24 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
         by_uid = dict.fromkeys(asked["uids"], _NOT_FOUND) | {
             job.uid: each for job, each in zip(jobs, results, strict=True)
         }
-        return _whole(
+        return whole(
             [
                 {"uid": uid, "outcome": each.outcome, "detail": each.message, "status": each.status}
                 for uid, each in by_uid.items()
             ]
         )
 
-    @extend_schema(responses=_all_of("Timeline", shapes.MomentSerializer))
+    @extend_schema(responses=all_of("Timeline", shapes.MomentSerializer))
     @action(["GET"], detail=True)
     def timeline(self, request: Request, uid: str) -> Response:
         """Every change of state and every action, oldest first."""
-        return _whole(shapes.MomentSerializer(timeline(self.get_object()), many=True).data)
+        return whole(shapes.MomentSerializer(timeline(self.get_object()), many=True).data)
 
-    @extend_schema(responses=_all_of("Pods", shapes.PodSerializer))
+    @extend_schema(responses=all_of("Pods", shapes.PodSerializer))
     @action(["GET"], detail=True)
     def pods(self, request: Request, uid: str) -> Response:
         """Every pod that the job has had."""
-        return _whole(shapes.PodSerializer(self.get_object().pods(), many=True).data)
+        return whole(shapes.PodSerializer(self.get_object().pods(), many=True).data)
 
     @extend_schema(
         parameters=[shapes.LogQuery], responses={200: shapes.LogSerializer, "4XX": ErrorSerializer}
@@ -151,12 +145,3 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
         asked = valid(shapes.LogQuery, request.query_params)
         log = logs.tail(self.get_object(), asked["pod"], asked["container"], asked["lines"])
         return Response(shapes.LogSerializer(log).data)
-
-
-def _whole(results: Any) -> Response:
-    return Response({"results": results, "next": None})
-
-
-def _body(request: Request) -> bytes:
-    body: bytes = dict(request.data).get("manifest", b"")
-    return body

@@ -105,7 +105,7 @@ class LivePage(View, ABC):
         return element(
             "parts/pager.html",
             noun=noun,
-            empty=not page.rows,
+            empty=noun and not page.rows,
             filtered=any(self.query.get(name) for name in [*filters.base_filters, "cursor"]),
             notices=self.notices,
             previous=page.previous and self.link(cursor=page.previous),

@@ -2,13 +2,12 @@
 
 from dashboard.pages.live_page import LivePage, Snapshot, element
 from jobs import hints
-from jobs.actions import SCHEDULE_ACTIONS
+from jobs.actions import SCHEDULE_ACTIONS, Action
+from jobs.browse import runs
 from jobs.browse.filters import ScheduleFilter
 from jobs.browse.paging import page_of
-from jobs.kinds.registry import SCHEDULE_KINDS
-from jobs.models import Schedule
-
-RECENT_RUNS = 8
+from jobs.models import Access, Schedule
+from jobs.schedules.kinds import SCHEDULE_KINDS
 
 
 class SchedulesPage(LivePage):
@@ -20,16 +19,19 @@ class SchedulesPage(LivePage):
 
     def fill(self, snapshot: Snapshot) -> None:
         schedules = ScheduleFilter.narrow(Schedule.objects.visible_to(self.access), self.query)
-        page = page_of(schedules, self.query, ScheduleFilter.ORDERINGS)
-        for schedule in page.rows:
-            may_act = self.access.can_act(schedule.namespace, schedule.owner)
-            runs = schedule.runs().order_by("-created_at", "-id").values("uid", "name", "state")[:RECENT_RUNS]
+        page = page_of(schedules.prefetch_related("cluster"), self.query, ScheduleFilter.ORDERINGS)
+        for recent in runs.recent(page.rows):
+            schedule = recent.schedule
             snapshot.rows[f"s{schedule.id}"] = element(
                 "parts/schedule_row.html",
                 schedule=schedule,
-                runs=list(runs)[::-1],
-                actions=[
-                    action for action in SCHEDULE_ACTIONS.values() if may_act and not action.why_not(schedule)
-                ],
+                recent=recent,
+                next_runs=[] if recent.problem else schedule.upcoming(1),
+                actions=[action for action in offered(self.access, schedule) if not action.destructive],
             )
         snapshot.parts["pager"] = self.pager(page, "schedules", ScheduleFilter)
+
+
+def offered(access: Access, schedule: Schedule) -> list[type[Action[Schedule]]]:
+    allowed = (action for action in SCHEDULE_ACTIONS.values() if not action.why_not_allowed(access, schedule))
+    return [action for action in allowed if action.is_offered(schedule) and not schedule.deleted_at]

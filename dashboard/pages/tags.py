@@ -1,6 +1,6 @@
 """Template tags. Times leave the server as instants; the browser words them and keeps them ticking."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django import template
 from django.utils.html import format_html
@@ -40,7 +40,7 @@ def state(name: str) -> SafeString:
 
 @register.simple_tag
 def when(moment: datetime | None, style: str = "at") -> str:
-    """`style` is "at" for the local time, "ago", or "for": how long it has been since."""
+    """`style` is "at" for the local time, a shorter one ("day", "slot", "hour"), "ago", "in" or "for"."""
     if moment is None:
         return "–"  # noqa: RUF001
     instant, plain = f"{moment:%Y-%m-%dT%H:%M:%SZ}", f"{moment:%b %d %H:%M}"
@@ -49,7 +49,12 @@ def when(moment: datetime | None, style: str = "at") -> str:
 
 @register.simple_tag
 def between(start: datetime, end: datetime) -> SafeString:
-    seconds = max(0, int((end - start).total_seconds()))
+    return lasting(end - start)
+
+
+@register.simple_tag
+def lasting(length: timedelta) -> SafeString:
+    seconds = max(0, int(length.total_seconds()))
     return format_html('<time class="span" datetime="PT{0}S">{0} s</time>', seconds)
 
 

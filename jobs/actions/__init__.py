@@ -6,7 +6,7 @@ from jobs.actions.create import Submission, submit
 from jobs.actions.priority import SetPriority
 from jobs.actions.rerun import Rerun
 from jobs.actions.runner import MAX_TARGETS, run
-from jobs.actions.schedules import ResumeSchedule, SuspendSchedule
+from jobs.actions.schedules import DeleteSchedule, ResumeSchedule, RunNow, SuspendSchedule
 from jobs.actions.suspend import Resume, Suspend
 from jobs.models import Job, Schedule
 
@@ -14,7 +14,7 @@ JOB_ACTIONS: dict[str, type[Action[Job]]] = {
     each.name: each for each in (Suspend, Resume, SetPriority, Cancel, Rerun)
 }
 SCHEDULE_ACTIONS: dict[str, type[Action[Schedule]]] = {
-    each.name: each for each in (SuspendSchedule, ResumeSchedule)
+    each.name: each for each in (RunNow, SuspendSchedule, ResumeSchedule, DeleteSchedule)
 }
 
 __all__ = [

@@ -37,11 +37,15 @@ class Request(Generic[Target]):
         )
         return self._action.label if self._action.preposition else f"{self._action.label} {noun}"
 
-    def forecast(self) -> list[tuple[Target, str]]:
-        """Each target, with why the action is not expected to apply to it."""
+    def forecast(self) -> list[tuple[Target, str, str]]:
+        """Each target, with why the action is not expected to apply to it, and any caution."""
         access = self._actor.access
         return [
-            (each, self._action.why_not_allowed(access, each) or self._action.why_not(each))
+            (
+                each,
+                self._action.why_not_allowed(access, each) or self._action.why_not(each),
+                self._action.caution(each),
+            )
             for each in self.targets
         ]
 

@@ -40,7 +40,7 @@ class Result:
     message: str
     status: int = HTTPStatus.OK
     problems: tuple[Problem, ...] = ()
-    created: Job | None = None
+    created: Job | Schedule | None = None
 
     @property
     def accepted(self) -> bool:
@@ -82,6 +82,11 @@ class Action(ABC, Generic[Target]):
     @classmethod
     def is_offered(cls, target: Target) -> bool:
         return not cls.why_not(target)
+
+    @classmethod
+    def caution(cls, target: Target) -> str:
+        """What to know about this one target before acting."""
+        return ""
 
     @classmethod
     def preview(cls, target: Target) -> str:

@@ -1,5 +1,6 @@
 """Creating the jobs of a manifest or a description. All are checked before any is created."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,7 +14,7 @@ from jobs.actions.reading import Source, jobs_in
 from jobs.actions.runner import wait_until
 from jobs.actions.suspend import set_paused
 from jobs.cluster import ClusterError
-from jobs.formats.objects import text
+from jobs.formats.objects import Json, text
 from jobs.formats.problems import BadInput
 from jobs.models import AuditEntry, Job, Origin, Outcome
 from jobs.queues import kueue
@@ -24,6 +25,7 @@ class Submission:
     source: Source
     namespace: str = ""
     dry_run: bool = False
+    finish: Callable[[Json], None] = lambda job: None  # Adds what an author may not write.
     # Filled in as they become known.
     drafts: list[Draft] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
@@ -68,6 +70,7 @@ def _check(actor: Actor, submission: Submission) -> Result:
         if (name := (draft.kind.key, draft.named("namespace"), draft.named("name"))) in names:
             raise BadInput(draft.problem("An earlier job in this file has the same name.", "metadata.name"))
         names.add(name)
+        submission.finish(draft.job)
         draft.check(actor.access)
     subject = "it" if len(names) == 1 else f"all {len(names)} jobs"
     return Result(Outcome.UNCHANGED, f"The cluster would accept {subject}. Nothing was created.")

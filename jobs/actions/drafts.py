@@ -68,8 +68,8 @@ class Draft:
         name = "spec.runtimeRef" if name.startswith(RUNTIME_KEY) else name
         return self.document.problem(message, (self.description and field_of(name)) or name)
 
-    def complete(self, actor: Actor, namespace: str) -> None:
-        """Raises Refusal, BadInput or ClusterError, as do `check` and `send`."""
+    def complete(self, actor: Actor, namespace: str, *, spare: int = 0) -> None:
+        """Raises Refusal, BadInput or ClusterError. A made-up name leaves `spare` room."""
         access, written = actor.access, self.document.value
         self._connection = connection_to(access.clusters[0])
         self.warnings = list(self.document.warnings)
@@ -85,7 +85,7 @@ class Draft:
         job["metadata"]["namespace"] = self._namespace(dig(job, "metadata", "namespace"), namespace, access)
         self._resource = served(self._connection, kind, job["apiVersion"], self)
         self._add_runtime()
-        self._name()
+        self._name(spare)
         put(job, ("metadata", "annotations", OWNER_ANNOTATION), actor.user.username)
         with self._placed():
             write_limits(kind, job, Cluster.objects.get(id=access.clusters[0]).nodes())
@@ -157,12 +157,12 @@ class Draft:
                 )
             self.job[RUNTIME_KEY] = found[wanted.name]
 
-    def _name(self) -> None:
+    def _name(self, spare: int) -> None:
         """Chosen here, since a retry of `generateName` after a lost reply would make a second job."""
         metadata = self.job["metadata"]
         name, stem = metadata.pop("name", None), metadata.pop("generateName", None)
         if not name and stem and isinstance(stem, str):
-            name = with_suffix(stem[: max(self.kind.longest_name(self.job) - _SUFFIX_LENGTH, 1)])
+            name = with_suffix(stem[: max(self.kind.longest_name(self.job) - _SUFFIX_LENGTH - spare, 1)])
         if not name or not isinstance(name, str) or len(name) > 253:
             raise BadInput(
                 self.problem("The job needs a name, as text of at most 253 characters.", "metadata.name")

@@ -39,8 +39,8 @@ class Live:
     def patch(self, patch: Json) -> None:
         self.connection.client.patch(self.resource, *self._address, patch)
 
-    def delete(self) -> None:
-        self.connection.client.delete(self.resource, *self._address)
+    def delete(self, *, orphan: bool = False) -> None:
+        self.connection.client.delete(self.resource, *self._address, orphan=orphan)
 
     @property
     def _address(self) -> tuple[str, str, str]:

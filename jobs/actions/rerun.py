@@ -11,7 +11,8 @@ from jobs.formats import manifests
 from jobs.formats.objects import Json
 from jobs.kinds import copies
 from jobs.kinds.registry import JOB_KINDS, key_of
-from jobs.models import Access, AuditEntry, Job, Origin, QueueEntry
+from jobs.limits.fields import erase_limits
+from jobs.models import Access, AuditEntry, Cluster, Job, Origin, QueueEntry, Schedule
 from jobs.queues import kueue
 
 _naming = threading.Lock()  # Two reruns of one job at once would choose the same name.
@@ -50,16 +51,22 @@ def copy_of(job: Job, name: str) -> Json:
         "-created_at", "-id"
     )
     kueue.undo_admission(job.job_kind, copy, entries.values_list("placements", flat=True).first() or {})
-    return copies.tidied(copy)
+    return as_written(copy, job.cluster)
+
+
+def as_written(job: Json, cluster: Cluster) -> Json:
+    """With its limits only named, as an author would have them."""
+    erase_limits(JOB_KINDS[key_of(job)], job, cluster.nodes())
+    return copies.tidied(job)
 
 
 def changes(job: Job, to: Json) -> str:
     """`to` must be as the server returns it, with the defaults that the stored job also has."""
     after = copies.for_rerun(JOB_KINDS[key_of(to)], to, to["metadata"]["name"])
-    return manifests.diff(copy_of(job, job.name), copies.tidied(after))
+    return manifests.diff(copy_of(job, job.name), as_written(after, job.cluster))
 
 
-def description_of(job: Job) -> Json:
+def description_of(job: Job | Schedule) -> Json:
     """Empty unless it was made from one."""
     return Origin.objects.filter(uid=job.uid).values_list("description", flat=True).first() or {}
 

@@ -2,9 +2,9 @@
 
 from django.contrib import admin
 
-from jobs.admin import jobs, others
+from jobs.admin import jobs, others, schedules
 
-__all__ = ["jobs", "others"]
+__all__ = ["jobs", "others", "schedules"]
 
 admin.site.site_header = admin.site.site_title = "Runyard"
 admin.site.index_title = "Administration"

@@ -1,31 +1,13 @@
-"""Everything beside jobs."""
+"""Everything beside jobs and schedules."""
 
 from typing import Any
 
 from django.contrib import admin
 from django.http import HttpRequest
 
-from jobs.actions import SCHEDULE_ACTIONS
 from jobs.admin.base import ReadOnlyAdmin, SuperusersOnly
-from jobs.browse.filters import AuditFilter, PriorityClassFilter, ScheduleFilter, TemplateFilter
-from jobs.models import AuditEntry, Cluster, JobTemplate, Pod, PriorityClass, Queue, QueueEntry, Schedule
-
-
-@admin.register(Schedule)
-class ScheduleAdmin(ReadOnlyAdmin):
-    shared_filter = ScheduleFilter
-    shared_actions = SCHEDULE_ACTIONS
-    list_display = (
-        "name",
-        "namespace",
-        "kind",
-        "schedule",
-        "time_zone",
-        "suspended",
-        "owner",
-        "last_scheduled_at",
-    )
-    list_filter = ("suspended", "namespace", "kind")
+from jobs.browse.filters import AuditFilter, PriorityClassFilter, TemplateFilter
+from jobs.models import AuditEntry, Cluster, JobTemplate, Pod, PriorityClass, Queue, QueueEntry
 
 
 @admin.register(Queue)

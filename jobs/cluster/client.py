@@ -77,13 +77,20 @@ class Client:
     def objects(self, resource: Resource, namespace: str = "", selector: str = "") -> list[Json]:
         return [item for items, _ in self.pages(resource, namespace, selector) for item in items]
 
-    def create(self, resource: Resource, obj: Json, *, dry_run: bool = False) -> Created:
+    def create(self, resource: Resource, obj: Json, *, dry_run: bool = False, strict: bool = True) -> Created:
         # By default the server drops an unknown field and reports success.
-        query = {"fieldValidation": "Strict", "dryRun": "All" if dry_run else ""}
+        query = {"fieldValidation": "Strict" if strict else "", "dryRun": "All" if dry_run else ""}
         path = resource.path(text(obj, "metadata", "namespace"))
         with self.open("POST", path, query=query, body=obj) as response:
             warnings = [_WARNING.sub(r"\1", header) for header in response.headers.getlist("Warning")]
             return Created(_decode(response), [warning.replace('\\"', '"') for warning in warnings])
+
+    def replace(self, resource: Resource, obj: Json, *, dry_run: bool = False) -> Json:
+        """Fails with a conflict unless `obj` has the present version."""
+        path = resource.path(text(obj, "metadata", "namespace"), obj["metadata"]["name"])
+        return self.request(
+            "PUT", path, query={"fieldValidation": "Strict", "dryRun": "All" if dry_run else ""}, body=obj
+        )
 
     def patch(
         self, resource: Resource, namespace: str, name: str, uid: str, patch: Json, subresource: str = ""
@@ -97,10 +104,20 @@ class Client:
         )
 
     def delete(
-        self, resource: Resource, namespace: str, name: str, uid: str, *, grace_seconds: int | None = None
+        self,
+        resource: Resource,
+        namespace: str,
+        name: str,
+        uid: str,
+        *,
+        grace_seconds: int | None = None,
+        orphan: bool = False,
     ) -> None:
         # Without a policy, the pods of a batch Job are orphaned and keep running.
-        options: Json = {"preconditions": {"uid": uid}, "propagationPolicy": "Background"}
+        options: Json = {
+            "preconditions": {"uid": uid},
+            "propagationPolicy": "Orphan" if orphan else "Background",
+        }
         if grace_seconds is not None:
             options["gracePeriodSeconds"] = grace_seconds
         self.request("DELETE", resource.path(namespace, name), body=options)

@@ -23,4 +23,5 @@ class Resource:
 
 
 PODS = Resource("", "v1", "pods", "Pod")
+CRDS = Resource("apiextensions.k8s.io", "v1", "customresourcedefinitions", "CustomResourceDefinition")
 NAMESPACES = Resource("", "v1", "namespaces", "Namespace")

@@ -1,36 +1,43 @@
 import logging
 import threading
+import time
+from collections.abc import Callable
 
 from django.db import connection
 
-from jobs.controllers import limits, resumes
+from jobs.controllers import limits, resumes, slots
+from jobs.controllers.cron import CronController
 
 log = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.5
-
 
 class Controllers:
-    """Runs each controller in turn, in one thread, for as long as the `with` block lasts."""
+    """Runs each controller in a thread of its own, for as long as the `with` block lasts."""
 
     def __init__(self) -> None:
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="controllers", daemon=True)
+        self._cron = CronController()
+        periods = {resumes.release_ready: 0.5, limits.Limits(): 0.5, self._cron: 0.5, slots.note_gaps: 5}
+        self._threads = [
+            threading.Thread(target=self._run, args=each, daemon=True) for each in periods.items()
+        ]
 
     def __enter__(self) -> None:
-        self._thread.start()
+        for thread in self._threads:
+            thread.start()
 
     def __exit__(self, *exception: object) -> None:
         self._stopping.set()
-        self._thread.join(5)
+        for thread in self._threads:
+            thread.join(5)
+        self._cron.close()
 
-    def _run(self) -> None:
-        controllers = (resumes.release_ready, limits.Limits())
-        while not self._stopping.wait(TICK_SECONDS):
-            for controller in controllers:
-                try:
-                    controller()
-                except Exception:
-                    log.exception("A controller failed, and will run again")
-                    connection.close()
+    def _run(self, controller: Callable[[], None], period: float) -> None:
+        # In step with the wall clock, since a slot is always a whole second.
+        while not self._stopping.wait(period - time.time() % period + 0.002):
+            try:
+                controller()
+            except Exception:
+                log.exception("A controller failed, and will run again")
+                connection.close()
         connection.close()

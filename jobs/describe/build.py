@@ -1,6 +1,7 @@
 """From a description to the manifest of the kind that runs it."""
 
 import re
+import shlex
 
 from jobs.describe import rules
 from jobs.describe.description import Description, RoleSpec
@@ -29,7 +30,7 @@ def build(asked: Description, offer: Offer) -> Json:
     target = offer.choose(asked)
     if problems := rules.problems(asked, target, offer):
         raise BadInput(*problems)
-    kind, roles = target.kind, rules.roles_of(asked)
+    kind, roles = target.kind, rules.led(rules.roles_of(asked), target.leader)
     named = {"name": asked.name} if asked.name else {"generateName": f"{asked.framework}-"}
     job: Json = {
         "apiVersion": offer.api_versions[kind.key],
@@ -63,6 +64,11 @@ def _role(asked: Description, target: Target, name: str, roles: dict[str, RoleSp
     # Under a launcher, the workers only wait to be told what to run.
     if not role.command and ("launcher" not in roles or name == "launcher"):
         role = role.model_copy(update={"command": asked.command})
+    if role.args and role.command[:-1] == ["sh", "-c"] and not re.search(r"\$\{?[\d@*]", role.command[-1]):
+        # The shell would take them for its own.
+        role = role.model_copy(
+            update={"command": ["sh", "-c", f"{role.command[-1]} {shlex.join(role.args)}"], "args": []}
+        )
     env = _dmlc(target, name, roles) if target.needs_dmlc else []
     template = pod_template(asked, role, target.container, env, with_board=name == next(iter(roles)))
     return Role(target.titles[name], role.replicas, (), template)
@@ -71,7 +77,7 @@ def _role(asked: Description, target: Target, name: str, roles: dict[str, RoleSp
 def _dmlc(target: Target, name: str, roles: dict[str, RoleSpec]) -> list[Json]:
     """The job's name comes from a label, so that a rerun or a scheduled run finds its own scheduler."""
     if "scheduler" not in roles:
-        return []  # MXNet then trains on each worker alone.
+        return []  # A lone worker.
     values = {
         "DMLC_ROLE": name,
         "DMLC_PS_ROOT_URI": target.kind.first_host("$(JOB_NAME)", target.titles["scheduler"]),

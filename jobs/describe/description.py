@@ -1,5 +1,6 @@
 """What the form, REST and the importers all produce."""
 
+import re
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -9,6 +10,8 @@ from jobs.formats.commands import split_command
 from jobs.formats.quantities import parse_quantity
 from jobs.formats.typed import Cores, Memory, Typed, matching
 from jobs.limits.policy import NO_LIMITS, Scheduling
+
+GPU = "nvidia.com/gpu"
 
 
 class Framework(StrEnum):
@@ -30,10 +33,21 @@ def _lower(value: Any) -> Any:
     return value.lower() if isinstance(value, str) else value
 
 
-def _quantity(value: Any) -> str:
-    if parse_quantity(value) < 0:
-        raise ValueError("This cannot be negative")
-    return str(value)
+def _other_resources(given: dict[str, Any]) -> dict[str, str]:
+    for name, value in given.items():
+        if name in ("cpu", "memory", GPU):
+            raise ValueError(f"{name} has a field of its own")
+        if not re.fullmatch(r".+/.+|ephemeral-storage|hugepages-.+", name):
+            raise ValueError(f"“{name}” is not a resource such as ephemeral-storage or amd.com/gpu")
+        if (amount := parse_quantity(value)) < 0 or amount != int(amount):
+            raise ValueError(f"{name} must be a whole number")
+    return {name: str(value) for name, value in given.items()}
+
+
+def _distinct(roles: Any) -> Any:
+    if isinstance(roles, dict) and len({_lower(name) for name in roles}) < len(roles):
+        raise ValueError("A role is given twice")
+    return roles
 
 
 # A custom resource is stored unchecked, and a bad value in it shows only as pods that never appear.
@@ -64,7 +78,7 @@ class RoleSpec(Requests):
     command: Command = []
     args: list[str] = Field(default=[], description="For the command, or else for the image's entrypoint.")
     gpus: int = Field(default=0, ge=0, le=128, description="Of `nvidia.com/gpu`, in each pod.")
-    resources: dict[Key, Annotated[str, BeforeValidator(_quantity)]] = Field(
+    resources: Annotated[dict[Key, Any], AfterValidator(_other_resources)] = Field(
         default={}, description="Any others."
     )
     env: dict[EnvName, str] = {}
@@ -98,7 +112,7 @@ class Description(Typed):
     namespace: str = ""
     image: Image = Field(default="", description="For roles that have none of their own, as is `command`.")
     command: Command = []
-    roles: dict[Annotated[str, BeforeValidator(_lower)], RoleSpec] = {}
+    roles: Annotated[dict[Annotated[str, BeforeValidator(_lower)], RoleSpec], BeforeValidator(_distinct)] = {}
     env: dict[EnvName, str] = {}
     secret_env: dict[EnvName, SecretKey] = {}
     volumes: list[Volume] = []

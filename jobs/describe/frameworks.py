@@ -32,7 +32,7 @@ class Target:
     kind: JobKind
     container: str
     titles: Mapping[str, str]  # What the kind calls each role.
-    needs: tuple[str, ...] = ()  # Roles that this kind cannot do without.
+    leader: str = ""  # Without this role the pods are not told of each other, so a worker takes it.
     options: Mapping[str, tuple[tuple[str, ...], Callable[[int], Any]]] = field(default_factory=dict)
     runtime_framework: str = ""  # As runtimes are labelled.
     needs_dmlc: bool = False  # Its controller does not tell MXNet's processes of each other.
@@ -82,6 +82,7 @@ FRAMEWORKS = {
                 kubeflow.PYTORCH_JOB,
                 "pytorch",
                 _LED,
+                leader="master",
                 options={"processes_per_node": (("spec", "nprocPerNode"), str)},
             ),
             Target(
@@ -91,7 +92,7 @@ FRAMEWORKS = {
                 options={"processes_per_node": (("spec", "trainer", "numProcPerNode"), int)},
                 runtime_framework="torch",
             ),
-            Target(kubedl.KINDS["PyTorchJob"], "pytorch", _LED, needs=("master",)),
+            Target(kubedl.KINDS["PyTorchJob"], "pytorch", _LED, leader="master"),
         ),
         ("processes_per_node",),
     ),

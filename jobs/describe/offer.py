@@ -9,6 +9,9 @@ from jobs.formats.problems import BadInput, Problem
 from jobs.kinds.runtimes import RuntimeName
 from jobs.limits.nodes import Nodes
 
+# Others, such as DeepSpeed's, may well run one of these frameworks.
+_OWN_RUNTIMES = {target.runtime_framework for rules in FRAMEWORKS.values() for target in rules.targets} - {""}
+
 
 @dataclass(frozen=True)
 class Offer:
@@ -58,6 +61,10 @@ class Offer:
             key=lambda each: (not each.namespace, len(each.name), each.name),
         )
         for each in usable:
+            if each.name == asked.runtime and self.runtimes[each] in _OWN_RUNTIMES - {
+                target.runtime_framework
+            }:
+                raise BadInput(Problem(f"This runtime is for {self.runtimes[each]}.", "runtime"))
             if each.name == asked.runtime or (
                 not asked.runtime and self.runtimes[each] == target.runtime_framework
             ):

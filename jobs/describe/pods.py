@@ -1,11 +1,9 @@
 """The pod template of one role."""
 
-from jobs.describe.description import Description, Requests, RoleSpec
+from jobs.describe.description import GPU, Description, Requests, RoleSpec
 from jobs.formats.commands import literal
 from jobs.formats.objects import Json
 from jobs.kinds import tensorboard
-
-GPU = "nvidia.com/gpu"
 
 
 def pod_template(

@@ -19,6 +19,14 @@ def roles_of(asked: Description) -> dict[str, RoleSpec]:
     return {name: given[name] for name in counts if name in given and given[name].replicas}
 
 
+def led(roles: dict[str, RoleSpec], leader: str) -> dict[str, RoleSpec]:
+    if not leader or leader in roles:
+        return roles
+    worker = roles["worker"]
+    counts = {leader: 1, "worker": worker.replicas - 1}
+    return {name: worker.model_copy(update={"replicas": count}) for name, count in counts.items() if count}
+
+
 def problems(asked: Description, target: Target, offer: Offer) -> list[Problem]:
     return [
         *_roles(asked, target),
@@ -41,8 +49,8 @@ def _roles(asked: Description, target: Target) -> Iterator[Problem]:
         yield Problem("Something must do the work: add a worker.", "roles.worker.replicas")
     for name in roles.keys() - target.titles.keys():
         yield Problem(f"A {target.kind.label} gives this role no pods.", f"roles.{name}.replicas")
-    for name in set(target.needs) - roles.keys():
-        yield Problem(f"A {target.kind.label} needs this role.", f"roles.{name}.replicas")
+    if "scheduler" in rules.roles.keys() - roles.keys() and sum(role.replicas for role in roles.values()) > 1:
+        yield Problem("Several pods need a scheduler to find each other.", "roles.scheduler.replicas")
     if not (asked.image or target.runtime_framework or all(role.image for role in roles.values())):
         yield Problem("Name the image to run.", "image")
     if "launcher" in roles and not (asked.command or roles["launcher"].command or roles["launcher"].args):

@@ -167,6 +167,9 @@ class JobKind(ApiKind, ABC):
     def set_retries(self, job: Json, retries: Retries) -> None:
         """As far as its own fields go. For JOB, it must at least outlive a pod's failure."""
 
+    def why_not_restart(self, job: Json) -> str:
+        return self.why_not_suspend(job) if self.suspend_field else ""
+
     def restarts_as_one(self, job: Json) -> bool:
         """Whether its own controller restarts every pod when one fails."""
         return False

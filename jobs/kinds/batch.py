@@ -35,8 +35,10 @@ class BatchJob(JobKind):
         return ending(job, failure="FailureTarget", success="SuccessCriteriaMet")
 
     def activity(self, job: Json, pods: Sequence[PodFacts]) -> Verdict | None:
-        if self.foregone_outcome(job):
-            return Verdict(State.RUNNING, "Finishing", "Its pods are stopping.")
+        if foregone := self.foregone_outcome(job):
+            # A deadline can pass before any pod has had a node.
+            never_ran = foregone.reason == "DeadlineExceeded" and not any(pod.started_at for pod in pods)
+            return None if never_ran else Verdict(State.RUNNING, "Finishing", "Its pods are stopping.")
         if condition(job, "Suspended"):
             return None  # Resumed, but the controller has not seen that yet.
         # The start time is reset on resume, so this leaves out the pods of earlier attempts.

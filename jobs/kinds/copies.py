@@ -41,12 +41,17 @@ def for_storage(obj: Json) -> Json:
     return {**obj, "metadata": metadata}
 
 
+def without_server_fields(obj: Json) -> Json:
+    obj = copy.deepcopy(for_storage(obj))
+    obj.pop("status", None)
+    for key in _SERVER_METADATA:
+        obj["metadata"].pop(key, None)
+    return obj
+
+
 def for_submission(kind: JobKind, job: Json) -> Json:
     """Without what only the server may set, so that the output of `kubectl get` can be submitted."""
-    job = copy.deepcopy(for_storage(without_runtime(job)))
-    job.pop("status", None)
-    for key in _SERVER_METADATA:
-        job["metadata"].pop(key, None)
+    job = without_server_fields(without_runtime(job))
     annotations = mapping(job, "metadata", "annotations")
     for key in [key for key in annotations if key.startswith(RECORD_PREFIX)]:
         del annotations[key]

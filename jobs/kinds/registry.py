@@ -1,7 +1,7 @@
 """Every kind that Runyard knows, by key."""
 
 from jobs.formats.objects import Json, Owner, controller_of, group_of, text
-from jobs.kinds import batch, jobset, kubedl, kubeflow, ray, schedules, trainer, volcano
+from jobs.kinds import batch, jobset, kubedl, kubeflow, ray, trainer, volcano
 from jobs.kinds.base import JobKind
 from jobs.kinds.facts import kind_key
 
@@ -20,7 +20,6 @@ JOB_KINDS: dict[str, JobKind] = {
 # These stand between a job and its pods, and are never jobs themselves.
 PART_KINDS = {ray.RAY_CLUSTER.key: ray.RAY_CLUSTER}
 COMMAND_KINDS = (volcano.COMMAND,)
-SCHEDULE_KINDS = {kind.key: kind for kind in (schedules.CRON_JOB, schedules.CRON)}
 
 
 def key_of(obj: Json) -> str:
@@ -32,8 +31,3 @@ def parent_job(obj: Json) -> Owner | None:
     owner = controller_of(obj)
     key = owner and kind_key(owner.group, owner.kind)
     return owner if key in JOB_KINDS or key in PART_KINDS else None
-
-
-def parent_schedule(job: Json) -> Owner | None:
-    owner = controller_of(job)
-    return owner if owner and kind_key(owner.group, owner.kind) in SCHEDULE_KINDS else None

@@ -6,11 +6,11 @@ from dataclasses import replace
 from jobs.formats.objects import Json, Path, dig, integer, label, mapping, mappings, nest, text, walk
 from jobs.formats.problems import BadInput, Problem
 from jobs.kinds.base import LABEL_LENGTH, Role
-from jobs.kinds.jobset import OfJobs, replicated_roles
+from jobs.kinds.jobset import JOB_SET, OfJobs, replicated_roles
 from jobs.kinds.runtimes import GROUP, RUNTIME, RUNTIME_KEY, RuntimeName
 
 NODE = "node"
-_MANAGER = "runyard"
+_MANAGER = "runyard/submit"  # Trainer requires a prefix.
 _PATCHED_JOBS = ("trainingRuntimeSpec", "template", "spec", "replicatedJobs")
 
 
@@ -64,6 +64,17 @@ class TrainJob(OfJobs):
 
     def deadline_field(self, job: Json) -> tuple[str, ...]:
         return ("spec", "activeDeadlineSeconds")
+
+    def why_not_restart(self, job: Json) -> str:
+        nodes = (role for role in self.roles(job) if role.name == NODE)
+        if not self.restarts_as_one(job) and any(
+            dig(job, *role.path[:-1], "backoffLimit") == 0 for role in nodes
+        ):
+            return "Its runtime fails the job as soon as a pod fails, so there is nothing left to restart."
+        return ""
+
+    def restarts_as_one(self, job: Json) -> bool:
+        return JOB_SET.restarts_as_one(mapping(job, RUNTIME_KEY, "template"))
 
     def specs_to_place(self, job: Json) -> list[Json]:
         patches = job["spec"]["runtimePatches"] = mappings(job, "spec", "runtimePatches")

@@ -89,7 +89,7 @@ class VolcanoJob(JobKind):
         # Volcano refuses two policies for one event, and a task's would come before the job's.
         for holder in (job["spec"], *mappings(job, "spec", "tasks")):
             if policies := mappings(holder, "policies"):
-                holder["policies"] = [each for each in policies if not _is_on_loss(each)]
+                holder["policies"] = list(filter(None, map(_without_losses, policies)))
         action = {Retries.NONE: "TerminateJob", Retries.POD: "RestartPod", Retries.JOB: "RestartJob"}[retries]
         job["spec"]["policies"] = [
             *mappings(job, "spec", "policies"),
@@ -107,9 +107,22 @@ def _phase(job: Json) -> str:
     return text(job, "status", "state", "phase")
 
 
+def _without_losses(policy: Json) -> Json:
+    if not _is_on_loss(policy):
+        return policy
+    others = [event for event in _events(policy) if event not in (*_POD_LOSSES, "*")]
+    return (
+        {key: value for key, value in policy.items() if key != "event"} | {"events": others} if others else {}
+    )
+
+
+def _events(policy: Json) -> list[object]:
+    listed = policy["events"] if isinstance(policy.get("events"), list) else []
+    return list(filter(None, [policy.get("event"), *listed]))
+
+
 def _is_on_loss(policy: Json) -> bool:
-    events = policy["events"] if isinstance(policy.get("events"), list) else []
-    return any(event in [*_POD_LOSSES, "*"] for event in [policy.get("event"), *events])
+    return any(event in (*_POD_LOSSES, "*") for event in _events(policy))
 
 
 VOLCANO_JOB = VolcanoJob("batch.volcano.sh", "Job", ("v1alpha1",))

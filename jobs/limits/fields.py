@@ -1,6 +1,6 @@
 """Writes a new job's limits into its kind's own fields, as far as those mean the same."""
 
-from jobs.formats.objects import Json, dig, put, text
+from jobs.formats.objects import Json, dig, integer, mapping, put, text
 from jobs.formats.problems import BadInput
 from jobs.kinds.base import RECORD_PREFIX, JobKind, Retries
 from jobs.limits import policy
@@ -16,20 +16,30 @@ _NODE_LIFETIME = ("metadata", "annotations", f"provreq.{kueue.GROUP}/maxRunDurat
 def write_limits(kind: JobKind, job: Json, nodes: Nodes) -> None:
     """Raises BadInput for a limit that nothing could enforce. Doing it twice is the same as once."""
     limits = policy.asked(job)
-    if limits.retries is Retries.JOB and (reason := why_not_restart(kind, job)):
+    if limits.retries is Retries.JOB and (reason := kind.why_not_restart(job)):
         raise BadInput(policy.problem("restart_job_on_worker_restart", reason))
     if limits.retries:
         kind.set_retries(job, limits.retries)
     # A kind's own deadline also counts the wait for a node, so it is not for a job that expects one.
     expects_to_wait = limits.strategy is Strategy.FLEX_START or limits.max_wait_duration is not None
     if limits.timeout and not expects_to_wait and (field := kind.deadline_field(job)):
-        put(job, field, limits.timeout)
+        put(job, field, min(limits.timeout, integer(job, *field) or limits.timeout))
     if limits.strategy:
         _place(kind, job, limits, limits.strategy, nodes)
 
 
-def why_not_restart(kind: JobKind, job: Json) -> str:
-    return "" if kind.replaces_deleted_pods or not kind.suspend_field else kind.why_not_suspend(job)
+def erase_limits(kind: JobKind, job: Json, nodes: Nodes) -> None:
+    """Leaves the annotations, so that changing or removing one takes effect at the next submission."""
+    limits = policy.in_force(job)
+    if limits.timeout and has_own_deadline(kind, job, limits.timeout):
+        *parents, field = kind.deadline_field(job)
+        del mapping(job, *parents)[field]
+    if limits.strategy:
+        for path, template in kind.templates(job):
+            if path[0] == "spec":
+                nodes.unplace(mapping(template, "spec"))
+        for field_path in (_NODE_LIFETIME, PLACED_FIELD):
+            mapping(job, *field_path[:-1]).pop(field_path[-1], None)
 
 
 def has_own_deadline(kind: JobKind, job: Json, seconds: int) -> bool:

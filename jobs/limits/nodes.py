@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from jobs.formats.objects import Json, mappings, put
+from jobs.formats.objects import Json, dig, mapping, mappings, put
 from jobs.formats.typed import Typed, validated
 from jobs.limits.policy import Strategy
 
@@ -33,14 +33,31 @@ class Nodes(Typed):
 
     def place(self, spec: Json, strategy: Strategy) -> None:
         """Changes a pod spec. Doing so twice is the same as once."""
+        self.unplace(spec)
         if strategy is Strategy.STANDARD:
             return self._avoid_pools(spec)
         pool = self.pools[strategy]
         if pool.node_selector:
-            spec["nodeSelector"] = {**(spec.get("nodeSelector") or {}), **pool.node_selector}
+            spec["nodeSelector"] = mapping(spec, "nodeSelector") | pool.node_selector
         for key in pool.tolerate:
-            _add(spec, "tolerations", {"key": key, "operator": "Exists", "effect": "NoSchedule"})
+            _add(spec, "tolerations", _toleration(key))
         return None
+
+    def unplace(self, spec: Json) -> None:
+        """Takes out what `place` puts in for any strategy."""
+        for pool in self.pools.values():
+            for key, value in pool.node_selector.items():
+                if mapping(spec, "nodeSelector").get(key) == value:
+                    del spec["nodeSelector"][key]
+                for term in mappings(spec, *_TERMS):
+                    _remove(term, "matchExpressions", _avoidance(key, value))
+            for key in pool.tolerate:
+                _remove(spec, "tolerations", _toleration(key))
+        if mappings(spec, *_TERMS) == [{}]:
+            del dig(spec, *_TERMS[:-1])[_TERMS[-1]]
+        for path in (_TERMS[:3], _TERMS[:2], _TERMS[:1], ("nodeSelector",)):
+            if dig(spec, *path) == {}:
+                del dig(spec, *path[:-1])[path[-1]]
 
     def _avoid_pools(self, spec: Json) -> None:
         """Spot nodes are often untainted, so a pod that says nothing can land on one."""
@@ -48,9 +65,24 @@ class Nodes(Typed):
         terms = mappings(spec, *_TERMS) or [{}]
         for term in terms:
             for key, value in avoided:
-                _add(term, "matchExpressions", {"key": key, "operator": "NotIn", "values": [value]})
+                _add(term, "matchExpressions", _avoidance(key, value))
         if avoided:
             put(spec, _TERMS, terms)
+
+
+def _toleration(key: str) -> Json:
+    return {"key": key, "operator": "Exists", "effect": "NoSchedule"}
+
+
+def _avoidance(key: str, value: str) -> Json:
+    return {"key": key, "operator": "NotIn", "values": [value]}
+
+
+def _remove(holder: Json, field: str, item: Json) -> None:
+    if item in mappings(holder, field):
+        holder[field].remove(item)
+        if not holder[field]:
+            del holder[field]
 
 
 def _add(holder: Json, field: str, item: Json) -> None:

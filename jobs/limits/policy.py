@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from jobs.formats.objects import Json, Path, mapping
 from jobs.formats.problems import BadInput, Problem
 from jobs.formats.typed import Seconds, Typed, validated
-from jobs.kinds.base import Retries
+from jobs.kinds.base import OWNER_ANNOTATION, Retries
 
 
 class Strategy(StrEnum):
@@ -69,6 +69,10 @@ def problem(limit: str, message: str) -> Problem:
 
 def asked(job: Json) -> Scheduling:
     """Raises BadInput."""
+    for key in mapping(job, "metadata", "annotations"):
+        if key.startswith("runyard/") and key not in (OWNER_ANNOTATION, *_ANNOTATIONS.values()):
+            message = f"There is no such limit. Choose one of: {', '.join(_ANNOTATIONS.values())}."
+            raise BadInput(Problem(message, f"metadata.annotations.{key}"))
     return validated(Scheduling, _written(job), lambda why, at: problem(str(at[0]), why))
 
 

@@ -14,7 +14,7 @@ from jobs.kinds.base import MAX_RETRIES, RECORD_PREFIX, JobKind, Retries
 from jobs.kinds.facts import EPOCH, FINISHED, State, is_deleting
 from jobs.kinds.pods import PodFacts, first_to_fail
 from jobs.limits import policy
-from jobs.limits.fields import has_own_deadline, why_not_restart
+from jobs.limits.fields import has_own_deadline
 
 STOPPED = f"{RECORD_PREFIX}stopped"  # "Reason: a sentence."
 RESTARTING = f"{RECORD_PREFIX}restarting"  # A sentence, while it lasts.
@@ -66,18 +66,22 @@ def next_step(kind: JobKind, job: Json, progress: Progress, pods: Sequence[PodFa
     if message := annotation(job, RESTARTING):
         return Step(Verb.RESTART, progress.since, message, {})
     limits = policy.in_force(job)
-    steps = [*_on_time(kind, job, limits, progress), *_on_failure(kind, job, limits.retries, pods)]
+    steps = [*_on_time(kind, job, limits, progress, pods), *_on_failure(kind, job, limits.retries, pods)]
     return min(steps, key=lambda step: step.due, default=None)
 
 
-def _on_time(kind: JobKind, job: Json, limits: policy.Scheduling, progress: Progress) -> Iterator[Step]:
+def _on_time(
+    kind: JobKind, job: Json, limits: policy.Scheduling, progress: Progress, pods: Sequence[PodFacts]
+) -> Iterator[Step]:
     if limits.timeout and progress.state == State.RUNNING:
         # A later start means that it was stopped while we were away, and that time must not count.
         began = max(progress.since, kind.started_at(job) or EPOCH)
         due = began + timedelta(seconds=limits.timeout - progress.ran_seconds)
         message = f"Stopped at its time limit of {spell_duration(limits.timeout, ' ')}."
         yield _stop(due + GRACE * has_own_deadline(kind, job, limits.timeout), "TimeoutExceeded", message)
-    if limits.max_wait_duration and not progress.has_run:
+    # A job can count as running while some of its first pods still have no node.
+    unplaced = any(pod.unfinished and not pod.node and pod.created_at <= progress.since for pod in pods)
+    if limits.max_wait_duration and (not progress.has_run or (unplaced and not progress.ran_seconds)):
         due = progress.since + timedelta(seconds=limits.max_wait_duration - progress.waited_seconds)
         message = (
             f"Given up, because it did not start within {spell_duration(limits.max_wait_duration, ' ')}."
@@ -112,7 +116,7 @@ def _on_failure(
 
 
 def can_restart(kind: JobKind, job: Json) -> bool:
-    return bool(kind.suspend_field or kind.replaces_deleted_pods) and not why_not_restart(kind, job)
+    return bool(kind.suspend_field or kind.replaces_deleted_pods) and not kind.why_not_restart(job)
 
 
 def _stop(due: datetime, reason: str, message: str) -> Step:

@@ -15,6 +15,50 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Schedule",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("source", models.TextField(help_text="Kind and API group.")),
+                ("uid", models.TextField(verbose_name="UID")),
+                ("namespace", models.TextField(blank=True)),
+                ("name", models.TextField()),
+                ("created_at", models.DateTimeField(verbose_name="created")),
+                ("deleted_at", models.DateTimeField(blank=True, null=True, verbose_name="deleted")),
+                ("api_version", models.TextField(verbose_name="API version")),
+                ("kind", models.TextField()),
+                ("owner", models.TextField(blank=True)),
+                ("schedule", models.TextField()),
+                (
+                    "time_zone",
+                    models.TextField(blank=True, help_text="Empty where it is the controller's own."),
+                ),
+                ("suspended", models.BooleanField(default=False)),
+                ("concurrency_policy", models.TextField()),
+                ("deadline", models.DateTimeField(blank=True, null=True)),
+                ("job_kind", models.TextField(blank=True)),
+                ("gpus", models.IntegerField(default=0, verbose_name="GPUs")),
+                (
+                    "problem",
+                    models.TextField(blank=True, help_text="What is wrong with the schedule's own text."),
+                ),
+                (
+                    "last_scheduled_at",
+                    models.DateTimeField(blank=True, null=True, verbose_name="last scheduled"),
+                ),
+                ("settled_until", models.DateTimeField()),
+                ("due_at", models.DateTimeField(blank=True, db_index=True, null=True)),
+                ("manifest", models.JSONField()),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Cluster",
             fields=[
                 (
@@ -38,6 +82,7 @@ class Migration(migrations.Migration):
                 ("simulated", models.BooleanField(default=False)),
                 ("trouble", models.TextField(blank=True, help_text="Why the cluster cannot be reached now.")),
                 ("trouble_since", models.DateTimeField(blank=True, null=True)),
+                ("cron_runner", models.TextField(blank=True, help_text="Whose CRD for Cron is installed.")),
                 (
                     "platform",
                     models.CharField(
@@ -106,6 +151,15 @@ class Migration(migrations.Migration):
                 ),
                 ("schedule_uid", models.TextField(blank=True, verbose_name="schedule UID")),
                 ("schedule_name", models.TextField(blank=True, verbose_name="schedule")),
+                (
+                    "slot_at",
+                    models.DateTimeField(
+                        blank=True,
+                        help_text="Empty unless a schedule started it.",
+                        null=True,
+                        verbose_name="slot",
+                    ),
+                ),
                 ("started_at", models.DateTimeField(blank=True, null=True, verbose_name="started")),
                 ("finished_at", models.DateTimeField(blank=True, null=True, verbose_name="finished")),
                 ("ran_seconds", models.FloatField(default=0, help_text="Before its present state.")),
@@ -131,9 +185,37 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Origin",
             fields=[
-                ("uid", models.TextField(primary_key=True, serialize=False, verbose_name="job UID")),
+                ("uid", models.TextField(primary_key=True, serialize=False, verbose_name="UID")),
                 ("description", models.JSONField()),
             ],
+        ),
+        migrations.CreateModel(
+            name="Bookmark",
+            fields=[
+                (
+                    "schedule",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="jobs.schedule",
+                    ),
+                ),
+                ("expression", models.TextField()),
+                ("time_zone", models.TextField(blank=True)),
+                ("until", models.DateTimeField()),
+                ("next_slot", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.AddField(
+            model_name="schedule",
+            name="cluster",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="jobs.cluster",
+            ),
         ),
         migrations.CreateModel(
             name="AuditEntry",
@@ -183,6 +265,99 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Gap",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("first", models.DateTimeField()),
+                ("last", models.DateTimeField()),
+                ("slots", models.IntegerField(help_text="Counted up to 10,000 at a time.")),
+                ("reason", models.TextField()),
+                (
+                    "schedule",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="gaps",
+                        to="jobs.schedule",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Grant",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("viewer", "Viewer"), ("member", "Member"), ("operator", "Operator")],
+                        help_text="A viewer looks. A member submits and acts on their own jobs, an operator on anyone's.",
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "namespace",
+                    models.CharField(
+                        help_text="A namespace, or * for all of them.",
+                        max_length=63,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^(\\*|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)\\Z",
+                                "Enter a namespace's name, or * for all.",
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "max_priority",
+                    models.IntegerField(
+                        blank=True,
+                        help_text="For a member. If empty, any class but those that Kubernetes keeps for itself.",
+                        null=True,
+                        verbose_name="highest priority",
+                    ),
+                ),
+                (
+                    "allow_privileged",
+                    models.BooleanField(
+                        default=False,
+                        help_text="Privileged containers, host paths and host namespaces. These give control of the node.",
+                        verbose_name="allow privileged pods",
+                    ),
+                ),
+                (
+                    "group",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grants",
+                        to="auth.group",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="grants",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Manifest",
             fields=[
                 (
@@ -195,6 +370,21 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("body", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="WaitingResume",
+            fields=[
+                (
+                    "job",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="jobs.job",
+                    ),
+                ),
+                ("via", models.TextField()),
             ],
         ),
         migrations.CreateModel(
@@ -478,50 +668,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Schedule",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("source", models.TextField(help_text="Kind and API group.")),
-                ("uid", models.TextField(verbose_name="UID")),
-                ("namespace", models.TextField(blank=True)),
-                ("name", models.TextField()),
-                ("created_at", models.DateTimeField(verbose_name="created")),
-                ("deleted_at", models.DateTimeField(blank=True, null=True, verbose_name="deleted")),
-                ("api_version", models.TextField(verbose_name="API version")),
-                ("kind", models.TextField()),
-                ("owner", models.TextField(blank=True)),
-                ("schedule", models.TextField()),
-                (
-                    "time_zone",
-                    models.TextField(blank=True, help_text="Empty where it is the controller's own."),
-                ),
-                ("suspended", models.BooleanField(default=False)),
-                ("concurrency_policy", models.TextField()),
-                ("job_kind", models.TextField(blank=True)),
-                (
-                    "last_scheduled_at",
-                    models.DateTimeField(blank=True, null=True, verbose_name="last scheduled"),
-                ),
-                (
-                    "cluster",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="jobs.cluster",
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
             name="Tally",
             fields=[
                 (
@@ -586,110 +732,32 @@ class Migration(migrations.Migration):
                 "ordering": ["id"],
             },
         ),
-        migrations.CreateModel(
-            name="Grant",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "role",
-                    models.CharField(
-                        choices=[("viewer", "Viewer"), ("member", "Member"), ("operator", "Operator")],
-                        help_text="A viewer looks. A member submits and acts on their own jobs, an operator on anyone's.",
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "namespace",
-                    models.CharField(
-                        help_text="A namespace, or * for all of them.",
-                        max_length=63,
-                        validators=[
-                            django.core.validators.RegexValidator(
-                                "^(\\*|[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?)\\Z",
-                                "Enter a namespace's name, or * for all.",
-                            )
-                        ],
-                    ),
-                ),
-                (
-                    "max_priority",
-                    models.IntegerField(
-                        blank=True,
-                        help_text="For a member. If empty, any class but those that Kubernetes keeps for itself.",
-                        null=True,
-                        verbose_name="highest priority",
-                    ),
-                ),
-                (
-                    "allow_privileged",
-                    models.BooleanField(
-                        default=False,
-                        help_text="Privileged containers, host paths and host namespaces. These give control of the node.",
-                        verbose_name="allow privileged pods",
-                    ),
-                ),
-                (
-                    "group",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="grants",
-                        to="auth.group",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="grants",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [
-                    models.CheckConstraint(
-                        condition=models.Q(
-                            models.Q(("group__isnull", True), ("user__isnull", False)),
-                            models.Q(("group__isnull", False), ("user__isnull", True)),
-                            _connector="OR",
-                        ),
-                        name="grant_to_user_or_group",
-                        violation_error_message="Choose either a user or a group.",
-                    )
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="schedule",
+            constraint=models.UniqueConstraint(fields=("uid", "cluster"), name="one_schedule_per_uid"),
         ),
-        migrations.CreateModel(
-            name="WaitingResume",
-            fields=[
-                (
-                    "job",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        serialize=False,
-                        to="jobs.job",
-                    ),
+        migrations.AddConstraint(
+            model_name="gap",
+            constraint=models.UniqueConstraint(fields=("schedule", "first"), name="one_gap_per_slot"),
+        ),
+        migrations.AddConstraint(
+            model_name="grant",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("group__isnull", True), ("user__isnull", False)),
+                    models.Q(("group__isnull", False), ("user__isnull", True)),
+                    _connector="OR",
                 ),
-                ("via", models.TextField()),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
+                name="grant_to_user_or_group",
+                violation_error_message="Choose either a user or a group.",
+            ),
+        ),
+        migrations.AddField(
+            model_name="waitingresume",
+            name="user",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+            ),
         ),
         migrations.AddIndex(
             model_name="job",
@@ -790,10 +858,6 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="runtime",
             constraint=models.UniqueConstraint(fields=("uid", "cluster"), name="one_runtime_per_uid"),
-        ),
-        migrations.AddConstraint(
-            model_name="schedule",
-            constraint=models.UniqueConstraint(fields=("uid", "cluster"), name="one_schedule_per_uid"),
         ),
         migrations.AddConstraint(
             model_name="tally",

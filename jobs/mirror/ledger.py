@@ -7,12 +7,13 @@ from jobs.formats.objects import Json, text
 from jobs.kinds.base import JobKind, owner_of
 from jobs.kinds.facts import FINISHED, Facts, State, Verdict, identity
 from jobs.kinds.pods import PodFacts
-from jobs.kinds.registry import parent_schedule
 from jobs.kinds.runtimes import RUNTIME_KEY, without_runtime
 from jobs.limits.steps import Progress, next_step
 from jobs.models import Job
 from jobs.queues import kueue
 from jobs.queues.facts import EntryFacts
+from jobs.schedules.facts import slot_of
+from jobs.schedules.kinds import parent_schedule
 from jobs.state import Fate, Situation, Surroundings, judge
 
 
@@ -33,6 +34,7 @@ class JobFacts(Facts):
     cancellable: bool
     schedule_uid: str
     schedule_name: str
+    slot_at: datetime | None
     started_at: datetime | None
     finished_at: datetime | None
     ran_seconds: float
@@ -75,6 +77,13 @@ class Ledger:
             entry = None  # The job has left its queue.
         situation = Situation(self.kind, job, entry, list(self.pods.values()), self.fate, surroundings)
         verdict = judge(situation)
+        if (
+            before
+            and before.state == State.RUNNING
+            and self.kind.foregone_outcome(job)
+            and verdict.state is State.PENDING
+        ):
+            return  # Its last pod has just gone, and its verdict is on the way.
         common = identity(job)
         moved = before is None or before.state != verdict.state
         since = (
@@ -101,6 +110,7 @@ class Ledger:
             cancellable=self.fate is Fate.PRESENT and not self.kind.outcome(job),
             schedule_uid=schedule.uid if schedule else before.schedule_uid if before else "",
             schedule_name=schedule.name if schedule else before.schedule_name if before else "",
+            slot_at=slot_of(job) if schedule else before.slot_at if before else None,
             started_at=(before and before.started_at)
             or _first_start(situation, verdict, since, before is None),
             finished_at=since if verdict.state in FINISHED else None,

@@ -11,13 +11,14 @@ from jobs.kinds.base import JobKind
 from jobs.kinds.facts import ApiKind, Facts, identity
 from jobs.kinds.pods import POD, PodFacts, read_pod
 from jobs.kinds.priorities import POD_PRIORITY_CLASS, PriorityClassFacts, read_priority_class
-from jobs.kinds.registry import JOB_KINDS, PART_KINDS, SCHEDULE_KINDS, parent_job
+from jobs.kinds.registry import JOB_KINDS, PART_KINDS, parent_job
 from jobs.kinds.runtimes import CLUSTER_RUNTIME, RUNTIME, RuntimeFacts, read_runtime
-from jobs.kinds.schedules import ScheduleFacts
 from jobs.models import JobPart, Pod, PriorityClass, Queue, QueueEntry, Runtime, Schedule
 from jobs.models.base import Mirrored
 from jobs.queues import kueue
 from jobs.queues.facts import EntryFacts, QueueFacts
+from jobs.schedules.facts import ScheduleFacts, read_schedule
+from jobs.schedules.kinds import SCHEDULE_KINDS
 from jobs.state import Fate
 
 
@@ -62,7 +63,7 @@ TABLES = {
             for kind in (kueue.PRIORITY_CLASS, POD_PRIORITY_CLASS)
         ),
         *(
-            Table(kind, Schedule, ScheduleFacts, kind.read, hints.SCHEDULES)
+            Table(kind, Schedule, ScheduleFacts, read_schedule, hints.SCHEDULES)
             for kind in SCHEDULE_KINDS.values()
         ),
     )

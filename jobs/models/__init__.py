@@ -3,13 +3,15 @@ from jobs.models.audit import AuditEntry, Outcome, WaitingResume
 from jobs.models.clusters import Cluster, KindStatus, SyncState
 from jobs.models.jobs import Job, JobPart, Manifest, Pod, Tally, Transition
 from jobs.models.queues import PriorityClass, Queue, QueueEntry
-from jobs.models.schedules import Schedule
+from jobs.models.schedules import Bookmark, Gap, Schedule
 from jobs.models.sources import JobTemplate, Origin, Runtime
 
 __all__ = [
     "Access",
     "AuditEntry",
+    "Bookmark",
     "Cluster",
+    "Gap",
     "Grant",
     "Job",
     "JobPart",

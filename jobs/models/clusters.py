@@ -15,6 +15,7 @@ class Cluster(models.Model):
     simulated = models.BooleanField(default=False)
     trouble = models.TextField(blank=True, help_text="Why the cluster cannot be reached now.")
     trouble_since = models.DateTimeField(null=True, blank=True)
+    cron_runner = models.TextField(blank=True, help_text="Whose CRD for Cron is installed.")
     platform = models.CharField(
         max_length=16,
         blank=True,

@@ -35,6 +35,9 @@ class Job(Mirrored):
     )
     schedule_uid = models.TextField("schedule UID", blank=True)
     schedule_name = models.TextField("schedule", blank=True)
+    slot_at = models.DateTimeField(
+        "slot", null=True, blank=True, help_text="Empty unless a schedule started it."
+    )
     started_at = models.DateTimeField("started", null=True, blank=True)
     finished_at = models.DateTimeField("finished", null=True, blank=True)
     ran_seconds = models.FloatField(default=0, help_text="Before its present state.")

@@ -48,9 +48,9 @@ class JobTemplate(models.Model):
 
 
 class Origin(models.Model):
-    """The description that a job was built from, so that it can be edited in the form again."""
+    """The description that a job or a schedule was built from, so that it can be edited in the form again."""
 
-    uid = models.TextField("job UID", primary_key=True)
+    uid = models.TextField("UID", primary_key=True)
     description = models.JSONField()
 
     def __str__(self) -> str:

@@ -6,7 +6,7 @@ import time
 from jobs.cluster import Client, ClusterError
 from jobs.formats.objects import label
 from sandbox import examples
-from sandbox.resources import CONFIG_MAPS, CRON_JOBS, JOBS, PYTORCH_JOBS, TF_JOBS, WORKLOADS, manifest
+from sandbox.resources import CONFIG_MAPS, CRON_JOBS, CRONS, JOBS, PYTORCH_JOBS, TF_JOBS, WORKLOADS, manifest
 from sandbox.standins.kueue import jobs
 from sandbox.standins.loop import Loop
 from sandbox.standins.store import Store, name_of
@@ -27,7 +27,8 @@ _TRIALS = (
 
 
 def register(loop: Loop) -> None:
-    loop.store.track(CRON_JOBS)
+    for resource in (CRON_JOBS, CRONS):
+        loop.store.track(resource)
     loop.survey(submit_trial)
 
 

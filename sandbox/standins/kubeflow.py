@@ -1,20 +1,20 @@
-"""The Kubeflow v1 operators: TFJob, PyTorchJob, XGBoostJob, PaddleJob, JAXJob and MXJob."""
+"""The Kubeflow v1 operators, which here also run KubeDL's TFJob."""
 
 import time
 
 from jobs.cluster.resource import PODS
-from jobs.formats.objects import Json, condition, integer, label, mapping, mappings, text
-from sandbox.resources import MPI_JOBS, TRAINING_JOBS
+from jobs.formats.objects import Json, condition, integer, label, mappings, text
+from sandbox.resources import KUBEDL_TF_JOBS, MPI_JOBS, TRAINING_JOBS
 from sandbox.standins import replicas
 from sandbox.standins.loop import Loop
 from sandbox.standins.replicas import PREFIX, phase_of
-from sandbox.standins.shapes import Role, is_suspended, roles_of
+from sandbox.standins.shapes import Role, is_suspended, roles_of, run_policy
 from sandbox.standins.status import drop_condition, seconds, set_condition, stamp, status_of
 from sandbox.standins.store import Store, is_deleting, key_of, name_of
 
 
 def register(loop: Loop) -> None:
-    for resource in TRAINING_JOBS:
+    for resource in (*TRAINING_JOBS, KUBEDL_TF_JOBS):
         if resource != MPI_JOBS:
             loop.control(resource, reconcile, owns=[PODS])
 
@@ -83,7 +83,7 @@ def _judge(job: Json, status: Json, pods: dict[str, list[Json]]) -> None:
 
 
 def _limit_passed(job: Json, status: Json, pods: dict[str, list[Json]]) -> str:
-    policy = mapping(job, "spec", "runPolicy")
+    policy = run_policy(job)
     running = [pod for group in pods.values() for pod in group if phase_of(pod) == "Running"]
     restarts = sum(c["restartCount"] for pod in running for c in mappings(pod, "status", "containerStatuses"))
     if restarts and 0 <= integer(policy, "backoffLimit", default=-1) <= restarts:
@@ -135,7 +135,7 @@ def _keep_up(store: Store, job: Json, role: Role, pods: list[Json]) -> None:
 
 
 def _expire(store: Store, job: Json) -> float | None:
-    ttl = integer(job, "spec", "runPolicy", "ttlSecondsAfterFinished", default=-1)
+    ttl = integer(run_policy(job), "ttlSecondsAfterFinished", default=-1)
     if ttl < 0 or is_suspended(job):
         return None
     if time.time() < (due := seconds(job, "status", "completionTime") + ttl):

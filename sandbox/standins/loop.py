@@ -61,7 +61,7 @@ class Loop:
 
         def its_owner(obj: Json) -> list[Task]:
             owner = controller_of(obj)
-            if not owner or owner.kind != resource.kind:
+            if not owner or (owner.group, owner.kind) != (resource.group, resource.kind):
                 return []
             return [_ObjectTask(reconcile, resource, (key_of(obj)[0], owner.name))]
 

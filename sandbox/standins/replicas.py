@@ -3,7 +3,7 @@
 from jobs.cluster.resource import PODS
 from jobs.formats.objects import Json, condition, mapping, text
 from sandbox.resources import manifest
-from sandbox.standins.shapes import Role
+from sandbox.standins.shapes import Role, run_policy
 from sandbox.standins.status import set_condition, stamp
 from sandbox.standins.store import Store, key_of, name_of, owned_by
 
@@ -59,7 +59,7 @@ def finish(status: Json, outcome: str, reason: str, message: str) -> None:
 
 
 def clean_up(store: Store, job: Json) -> None:
-    policy = text(job, "spec", "runPolicy", "cleanPodPolicy")
+    policy = text(run_policy(job), "cleanPodPolicy")
     for pod in store.owned(PODS, job):
         if policy == "All" or (policy == "Running" and phase_of(pod) in ("Pending", "Running")):
             store.delete(pod)

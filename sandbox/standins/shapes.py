@@ -45,8 +45,11 @@ def roles_of(job: Json) -> list[Role]:
 
 
 def is_suspended(job: Json) -> bool:
-    path = ("spec",) if job["kind"] == "Job" else ("spec", "runPolicy")
-    return dig(job, *path, "suspend") is True
+    return dig(run_policy(job), "suspend") is True
+
+
+def run_policy(job: Json) -> Json:
+    return mapping(job, "spec", *(["runPolicy"] if job["apiVersion"].startswith("kubeflow.org/") else []))
 
 
 def with_suspend(job: Json, suspend: bool) -> Json:

@@ -33,12 +33,12 @@ class Store:
         self._client = client
         self._on_change = on_change
         self._objects: dict[Resource, dict[Key, Json]] = {}
-        self._kinds: dict[str, Resource] = {}
+        self._kinds: dict[tuple[str, str], Resource] = {}
         self._by_owner: defaultdict[tuple[Resource, str], dict[Key, Json]] = defaultdict(dict)
 
     def track(self, resource: Resource) -> None:
         self._objects.setdefault(resource, {})
-        self._kinds[resource.kind] = resource
+        self._kinds[resource.api_version, resource.kind] = resource
 
     def get(self, resource: Resource, name: str, namespace: str = "") -> Json:
         """Empty if there is none."""
@@ -64,7 +64,7 @@ class Store:
 
     def delete(self, obj: Json, *, grace_seconds: int | None = None) -> None:
         if grace_seconds is not None or not is_deleting(obj):
-            resource = self._kinds[obj["kind"]]
+            resource = self._kinds[obj["apiVersion"], obj["kind"]]
             self._client.delete(resource, *key_of(obj), obj["metadata"]["uid"], grace_seconds=grace_seconds)
 
     def absorb(self, resource: Resource, obj: Json, *, deleted: bool = False) -> None:
@@ -90,7 +90,7 @@ class Store:
                 del self._by_owner[resource, owner.uid]
 
     def _write(self, method: str, obj: Json, *path: str) -> Json:
-        resource = self._kinds[obj["kind"]]
+        resource = self._kinds[obj["apiVersion"], obj["kind"]]
         written = self._client.request(method, resource.path(*path), body=obj)
         self.absorb(resource, written)
         return written

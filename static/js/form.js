@@ -22,10 +22,11 @@ if (form) {
     follow();
   });
   document.getElementById("framework").addEventListener("input", () => (document.getElementById("run_as").value = ""));
-  form.addEventListener("click", ({ target: { dataset } }) => {
-    const input = dataset.input && document.getElementById(dataset.input);
-    if (!input) return;
-    reveal(input);
-    input.focus();
-  });
 }
+
+addEventListener("click", ({ target: { dataset } }) => {
+  const input = dataset.input && document.getElementById(dataset.input);
+  if (!input) return;
+  reveal(input);
+  input.focus();
+});

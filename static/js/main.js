@@ -5,6 +5,7 @@ import "./form.js";
 import "./live.js";
 import "./log.js";
 import "./times.js";
+import "./timing.js";
 import { toast } from "./toasts.js";
 
 const menu = document.querySelector(".menu");

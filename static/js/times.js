@@ -3,6 +3,12 @@ const UNITS = [["d", 86400], ["h", 3600], ["m", 60], ["s", 1]];
 const clock = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" };
 const thisYear = new Intl.DateTimeFormat(undefined, clock);
 const anyYear = new Intl.DateTimeFormat(undefined, { ...clock, year: "numeric" });
+const hour = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+const SHORT = {
+  hour: new Intl.DateTimeFormat(undefined, hour),
+  slot: new Intl.DateTimeFormat(undefined, { ...hour, month: "short", day: "numeric" }),
+  day: new Intl.DateTimeFormat(undefined, { ...hour, weekday: "short", month: "short", day: "numeric", timeZoneName: "short" }),
+};
 
 function duration(seconds, detailed) {
   const first = UNITS.findIndex(([, size]) => seconds >= size || size === 1);
@@ -18,6 +24,8 @@ function words(time) {
   const moment = new Date(time.dateTime);
   const seconds = Math.max(0, (Date.now() - moment) / 1000);
   if (time.className === "for") return duration(seconds, true);
+  if (time.className === "in") return moment > Date.now() ? `in ${duration((moment - Date.now()) / 1000, true)}` : "now";
+  if (time.className in SHORT) return SHORT[time.className].format(moment);
   if (time.className === "ago") return seconds < 60 ? "just now" : `${duration(seconds)} ago`;
   return (moment.getFullYear() === new Date().getFullYear() ? thisYear : anyYear).format(moment);
 }

@@ -12,13 +12,13 @@ from jobs.kinds.registry import key_of
 from jobs.mirror import Mirror
 from jobs.models import Job, KindStatus, SyncState
 from sandbox import PLATFORM, Sandbox
-from sandbox.resources import CRON_JOBS, JOBS, TRAINING_JOBS, WORKLOADS
+from sandbox.resources import CRON_JOBS, CRONS, JOBS, KUBEDL_TF_JOBS, TRAINING_JOBS, WORKLOADS
 from tests.builders import uid
 from tests.support import eventually
 
 RESOURCES = {
     key_of({"apiVersion": each.api_version, "kind": each.kind}): each
-    for each in (JOBS, *TRAINING_JOBS, CRON_JOBS)
+    for each in (CRONS, CRON_JOBS, JOBS, *TRAINING_JOBS, KUBEDL_TF_JOBS)
 }
 
 

@@ -71,7 +71,7 @@ def test_mistakes_are_named_by_line_and_field(yard, people):
         (SOURCE.replace("kind: Job", "kind: CronJob"), 2, "kind", "not a kind of job"),
         (SOURCE.replace("batch/v1", "batch/v9"), 1, "apiVersion", "batch/v1"),
         (
-            SOURCE.replace("batch/v1", "training.kubedl.io/v1alpha1").replace("Job", "TFJob"),
+            SOURCE.replace("batch/v1", "training.kubedl.io/v1alpha1").replace("Job", "XDLJob"),
             1,
             "apiVersion",
             "not installed",

@@ -64,14 +64,17 @@ def test_a_timeout_adds_up_the_attempts_and_leaves_out_a_suspension(yard, people
 
 
 def test_a_job_gives_up_waiting_but_zero_waits_for_ever(yard, people):
+    half_placed = make.pytorch_job("half")
+    half_placed["spec"]["pytorchReplicaSpecs"]["Worker"] = {"template": make.template("pytorch", gpus=9)}
     patient = yard.start(limited(make.job("patient", queue="gpu", gpus=9), max_wait_duration="0"), "Queued")
     started = yard.start(limited(make.job("started"), max_wait_duration="30s"))
     manifests = [
         make.job("queued", queue="gpu", gpus=9),
         make.job("no-node", gpus=9),
         make.job("ignored", queue="gpu", priority="x"),
+        half_placed,
     ]
-    for uid in [make.uid(yard.create(limited(each, max_wait_duration="2s"))) for each in manifests]:
+    for uid in [make.uid(yard.create(limited(each, max_wait_duration="4s"))) for each in manifests]:
         job = yard.wait(uid, "Failed")
         assert (job.reason, steps(job)) == ("MaxWaitExceeded", ["stop"])
     assert [yard.wait(job.uid, job.state).due_at for job in (patient, started)] == [None, None]
@@ -123,6 +126,16 @@ def test_a_strategy_chooses_the_nodes(yard, people):
     Cluster.objects.update(platform="EKS")
     refused = post(people.owner, limited(make.job(), strategy="flex_start", timeout="1d"))
     assert "no flex_start nodes" in refused.json()["detail"]
+
+
+def test_a_limit_that_is_edited_out_of_a_rerun_is_gone(yard, people):
+    job = submit(yard, people.owner, limited(make.job(), strategy="spot", timeout="1h"), "Running")
+    source = people.owner.get(f"/jobs/new/yaml/?rerun={job.uid}").context["submission"].source
+    source = source.replace("strategy: spot", "strategy: standard").replace("runyard/timeout", "was")
+    spec = post(people.owner, source, "?dry_run=true").json()["manifest"]["spec"]
+    assert "activeDeadlineSeconds" not in spec
+    assert spec["template"]["spec"].keys() & {"nodeSelector", "tolerations", "affinity"} == {"affinity"}
+    assert "no such limit" in post(people.owner, source.replace("was", "runyard/timeOut")).json()["detail"]
 
 
 def test_nothing_is_done_on_what_the_mirror_knew_earlier(yard, people, monkeypatch):

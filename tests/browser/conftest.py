@@ -29,10 +29,17 @@ class Runyard:
             "RUNYARD_DATA_DIR": str(home / "data"),
         }
 
-    def start(self):
+    def start(self, *arguments):
         log = self.home / "output"
         with log.open("w") as output:
-            command = [sys.executable, "manage.py", "up", "--port", self.url.rpartition(":")[2] or "0"]
+            command = [
+                sys.executable,
+                "manage.py",
+                "up",
+                "--port",
+                self.url.rpartition(":")[2] or "0",
+                *arguments,
+            ]
             self.process = subprocess.Popen(command, cwd=ROOT, env=self.env, stdout=output, stderr=output)
         eventually(lambda: "password" in log.read_text() or self.process.poll() is not None, seconds=600)
         self.output = log.read_text()

@@ -76,7 +76,7 @@ def test_a_newcomer_watches_submits_suspends_prioritises_and_looks_back(page, ru
 def test_an_error_keeps_the_text_and_leads_to_its_line(page, tmp_path):
     page.goto("/jobs/new/yaml/")
     editor, source = (
-        page.get_by_label("Manifest"),
+        page.locator("#manifest"),
         yaml.safe_dump(make.job("from-a-file")) + "  tempalte: {}\n",
     )
     (tmp_path / "job.yaml").write_bytes(source.replace("\n", "\r\n").encode("utf-8-sig"))
@@ -132,7 +132,21 @@ def test_pages_are_accessible_and_fit(page, scheme, width):
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})
     job = page.locator("#rows td > a").last.get_attribute("href")
-    for url in ("/jobs/", job, *NEW_JOB, "/queues/", "/schedules/", "/cluster/", "/password/", "/login/"):
+    page.goto("/schedules/")
+    schedule = page.locator("#rows td > a").first.get_attribute("href")
+    for url in (
+        "/jobs/",
+        job,
+        *NEW_JOB,
+        "/queues/",
+        "/schedules/",
+        schedule,
+        "/schedules/next-day/",
+        "/jobs/new/?scheduled=on",
+        "/cluster/",
+        "/password/",
+        "/login/",
+    ):
         page.goto(url)
         found = Axe().run(page)
         assert found.violations_count == 0, f"{url}: {found.generate_report()}"

@@ -52,6 +52,16 @@ def built(*keys, **asked):
         ({"framework": "job", "run_as": "Volcano Job", "queue": "gpu"}, "queue", "does not take in"),
         ({"framework": "job", "run_as": "Volcano Job", "paused": True}, "paused", "cannot be created paused"),
         ({"framework": "job", "run_as": "RayJob"}, "run_as", "Job, JobSet, Volcano Job"),
+        ({"framework": "mxnet", "roles": {"server": {}}}, "roles.scheduler.replicas", "need a scheduler"),
+        ({"framework": "job", "roles": {"worker": {}, "Worker": {}}}, "roles", "given twice"),
+        *(
+            ({"framework": "job", "roles": {"worker": {"resources": each}}}, "roles.worker.resources", words)
+            for each, words in (
+                ({"memory": 1}, "its own"),
+                ({"gpu": 1}, "not a resource"),
+                ({"a/b": 0.5}, "whole"),
+            )
+        ),
         ({"framework": "job", "imgae": "x"}, "imgae", "no such field"),
         (
             {"framework": "job", "roles": {"worker": {"pod_labels": {"a": "b c"}}}},
@@ -111,6 +121,20 @@ def test_mpi_workers_keep_their_own_command_and_get_a_slot_for_each_gpu():
     )
     assert ("command" in containers["Worker"], containers["Worker"]["image"]) == (False, "own:1")
     assert (job["spec"]["slotsPerWorker"], job["spec"]["runPolicy"]["cleanPodPolicy"]) == (4, "Running")
+
+
+def test_pytorchs_first_worker_leads_and_arguments_reach_the_program():
+    job, containers = built(
+        framework="pytorch", command="cd x && run", roles={"worker": {"replicas": 4, "args": ["a b"]}}
+    )
+    assert {role: each["replicas"] for role, each in job["spec"]["pytorchReplicaSpecs"].items()} == {
+        "Master": 1,
+        "Worker": 3,
+    }
+    assert (containers["Master"]["command"], "args" in containers["Master"]) == (
+        ["sh", "-c", "cd x && run 'a b'"],
+        False,
+    )
 
 
 def test_no_limit_is_written_unless_asked_for():

@@ -98,6 +98,7 @@ def test_what_the_cluster_cannot_say_is_listed():
     [
         (custom_job(pool("z9-huge-4")), "machineSpec.machineType"),
         (custom_job(pool(acceleratorType="TPU_V3")), "machineSpec.acceleratorType"),
+        (custom_job(pool(acceleratorType="NVIDIA_L4", acceleratorCount=0)), "machineSpec.acceleratorCount"),
         (custom_job(pool(replicas=2), pool()), "[0].replicaCount"),
         (custom_job(pool(replicas="many")), "[0].replicaCount"),
         (custom_job(scheduling={"timeout": 3600}), "scheduling.timeout"),
@@ -154,6 +155,13 @@ def test_submarines_first_worker_leads_and_tensorboard_has_its_default_size():
     asked = convert("job run --num_workers 3 --worker_resources vcores=1 --tensorboard", GKE).description
     assert {name: role.replicas for name, role in asked.roles.items()} == {"chief": 1, "worker": 2}
     assert (asked.tensorboard.memory, asked.tensorboard.cpu) == ("4Gi", "1")
+
+
+def test_a_dollar_that_was_escaped_from_the_users_shell_reaches_the_pods():
+    asked = convert(
+        'job run --worker_resources vcores=1,nvidia.com/gpu=2 --worker_launch_cmd "run \\$DATA"', GKE
+    ).description
+    assert (asked.roles["worker"].command, asked.roles["worker"].gpus) == (["sh", "-c", "run $DATA"], 2)
 
 
 def test_each_resource_grammar_has_its_own_m():

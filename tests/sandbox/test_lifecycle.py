@@ -11,7 +11,7 @@ from jobs.cluster import Client
 from jobs.cluster.resource import PODS
 from jobs.formats.objects import Json, condition
 from sandbox import Sandbox, SandboxError, examples
-from sandbox.resources import CRON_JOBS, JOBS, PYTORCH_JOBS, TRAINING_JOBS, WORKLOADS
+from sandbox.resources import CRON_JOBS, CRONS, JOBS, PYTORCH_JOBS, TRAINING_JOBS, WORKLOADS
 from sandbox.standins import demo
 from sandbox.standins.store import Store
 from tests.sandbox.team import eventually
@@ -32,7 +32,9 @@ def processes_in(directory: Path) -> dict[int, str]:
 
 def seeded(client: Client) -> dict[str, Json]:
     names = {example["metadata"]["name"] for example in examples.seed()}
-    objects = [obj for resource in (JOBS, CRON_JOBS, *TRAINING_JOBS) for obj in client.objects(resource)]
+    objects = [
+        obj for resource in (JOBS, CRON_JOBS, CRONS, *TRAINING_JOBS) for obj in client.objects(resource)
+    ]
     return {obj["metadata"]["name"]: obj for obj in objects if obj["metadata"]["name"] in names}
 
 

@@ -49,7 +49,8 @@ def details(job):
         *(f"/jobs/{job.uid}/{part}" for part in ("", "manifest/", "log/")),
         *(f"/api/v1/jobs/{job.uid}/{part}" for part in ("", "timeline/", "pods/")),
         f"/jobs/act/?do=cancel&uid={job.uid}",
-        f"/api/v1/schedules/{schedule.uid}/",
+        *(f"/schedules/{schedule.uid}/{part}" for part in ("", "manifest/")),
+        *(f"/api/v1/schedules/{schedule.uid}/{part}" for part in ("", "gaps/")),
         *(f"/admin/jobs/{row._meta.model_name}/{row.id}/change/" for row in rows),
     ]
 

@@ -13,12 +13,15 @@ from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
+from dashboard.pages.new_job import timing
 from jobs.actions import Actor, Result, Submission, rerun, submit, templates
+from jobs.actions.reading import Source
+from jobs.actions.scheduling import ScheduleSubmission, is_schedule, save_schedule
 from jobs.formats import manifests
 from jobs.formats.problems import BadInput, Problem
 from jobs.formats.quantities import describe_amount
 from jobs.kinds.resources import gpus_in
-from jobs.models import Access, Job, JobTemplate
+from jobs.models import Access, Job, JobTemplate, Schedule
 
 View = Callable[[HttpRequest, Actor], HttpResponse]
 
@@ -36,14 +39,28 @@ def for_members(view: View) -> Callable[[HttpRequest], HttpResponse]:
     return guarded
 
 
-def job_to_rerun(request: HttpRequest, actor: Actor) -> Job | None:
-    """Not for a viewer, who would see its environment."""
-    if not (uid := request.GET.get("rerun")):
+def earlier_of(request: HttpRequest, actor: Actor) -> Job | Schedule | None:
+    """The job to rerun or the schedule to edit. Not for a viewer, who would see its environment."""
+    earlier: Job | Schedule
+    if uid := request.GET.get("rerun"):
+        earlier = get_object_or_404(Job.objects.visible_to(actor.access), uid=uid)
+    elif uid := request.GET.get("edit"):
+        earlier = get_object_or_404(Schedule.objects.visible_to(actor.access), uid=uid)
+    else:
         return None
-    job = get_object_or_404(Job.objects.visible_to(actor.access), uid=uid)
-    if not actor.access.can_submit(job.namespace):
+    if not actor.access.can_submit(earlier.namespace):
         raise PermissionDenied
-    return job
+    return earlier
+
+
+def submission_of(
+    request: HttpRequest, source: Source, namespace: str, earlier: Job | Schedule | None
+) -> Submission:
+    """Of a schedule, if the form or the text says so."""
+    editing = earlier if isinstance(earlier, Schedule) else None
+    if editing or request.POST.get(timing.SWITCH):
+        return ScheduleSubmission(source, namespace, timing=timing.read(request.POST), editing=editing)
+    return (ScheduleSubmission if is_schedule(source) else Submission)(source, namespace)
 
 
 def carry_out(request: HttpRequest, actor: Actor, submission: Submission) -> Result:
@@ -54,22 +71,28 @@ def carry_out(request: HttpRequest, actor: Actor, submission: Submission) -> Res
             actor, submission.namespace, request.POST.get("template", ""), submission.source
         )
     submission.dry_run = intent != "submit"
-    return submit(actor, submission)
+    return (
+        save_schedule(actor, submission)
+        if isinstance(submission, ScheduleSubmission)
+        else submit(actor, submission)
+    )
 
 
 def onward(request: HttpRequest, submission: Submission, result: Result) -> HttpResponse | None:
     """Leads to what was created, if all of it was."""
-    if not (result.accepted and any(draft.result for draft in submission.drafts)):
+    scheduled = isinstance(submission, ScheduleSubmission) and submission.is_saved
+    if not (result.accepted and (scheduled or any(draft.result for draft in submission.drafts))):
         return None
-    first, *others = submission.drafts
-    messages.success(request, result.message if others else f"{first.named('name')}: {result.message}")
+    messages.success(
+        request, f"{result.created.name}: {result.message}" if result.created else result.message
+    )
     for warning in submission.warnings:
         messages.warning(request, warning)
-    response = redirect(result.created or "jobs")
+    response = redirect(result.created or ("schedules" if scheduled else "jobs"))
     return HttpResponseClientRedirect(response.url) if HtmxDetails(request) else response
 
 
-def feedback(submission: Submission, result: Result | None, earlier: Job | None) -> dict[str, Any]:
+def feedback(submission: Submission, result: Result | None, earlier: Job | Schedule | None) -> dict[str, Any]:
     context: dict[str, Any] = {"submission": submission, "result": result, "earlier": earlier}
     if len(submission.drafts) == 1 and (draft := submission.drafts[0]).job:
         total = draft.kind.requests(draft.job)
@@ -79,7 +102,10 @@ def feedback(submission: Submission, result: Result | None, earlier: Job | None)
             "CPU": describe_amount("cpu", total.get("cpu", 0)),
             "Memory": describe_amount("memory", total["memory"]) if "memory" in total else "0",
         }
-        context["changes"] = rerun.changes(earlier, draft.accepted) if earlier and draft.accepted else ""
+        if isinstance(submission, ScheduleSubmission):
+            context |= timing.feedback(submission)
+        elif isinstance(earlier, Job) and draft.accepted:
+            context["changes"] = rerun.changes(earlier, draft.accepted)
     return context
 
 
@@ -99,3 +125,12 @@ def uploaded(request: HttpRequest) -> str:
     if (upload := request.FILES.get("file")) is None:
         raise BadInput(Problem("Choose a file first."))
     return manifests.decode(upload.read())
+
+
+def name_after(request: HttpRequest, earlier: Job | Schedule) -> str:
+    """A schedule takes the name of the job that it is made from."""
+    return (
+        earlier.name
+        if isinstance(earlier, Schedule) or timing.SWITCH in request.GET
+        else rerun.next_name(earlier)
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from dashboard.pages.new_job import timing
 from dashboard.pages.new_job.codecs import ARGUMENTS, COMMAND, PAIRS, SECRETS, SWITCH, TEXT, VOLUMES, Codec
 from jobs.describe.description import Description, Framework
 from jobs.describe.frameworks import FRAMEWORKS, ROLE_LABELS
@@ -61,9 +62,15 @@ INPUTS = {
     "env": Input("Environment", "NAME=value", PAIRS, "One on each line, as in a .env file."),
     "secret_env": Input("From Secrets", "HF_TOKEN=secret-name/key", SECRETS),
     "volumes": Input("Volume claims", "datasets:/data:ro", VOLUMES),
-    "shared_memory": Input("Shared memory", "e.g. 8Gi", help="For data loaders. It counts as the pod's memory."),
+    "shared_memory": Input(
+        "Shared memory", "e.g. 8Gi", help="For data loaders. It counts as the pod's memory."
+    ),
     "node_selector": Input("Node selector", "label=value", PAIRS),
-    "scheduling.timeout": Input("Time limit", "None. Such as 1h30m", help="How long it may run."),
+    "scheduling.timeout": Input(
+        "Time limit",
+        "None. Such as 1h30m",
+        help="How long it may run. For a plain or MPI job, waiting for a node counts too.",
+    ),
     "scheduling.max_wait_duration": Input(
         "Longest wait", "For ever. Such as 24h", help="How long it may wait to start."
     ),
@@ -143,7 +150,7 @@ def at_input(problem: Problem) -> tuple[Problem, str]:
     """With the input that it is about as its field, and that input's label."""
     inputs = (name for name in INPUTS if f"{problem.field}.".replace("[", ".").startswith(f"{name}."))
     if not (name := next(inputs, "")):
-        return problem, ""
+        return problem, timing.LABELS.get(problem.field, "")
     group, _, rest = name.partition(".")
     owner = (
         ROLE_LABELS[rest.partition(".")[0]]

@@ -8,11 +8,12 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django_htmx.middleware import HtmxDetails
 
-from dashboard.pages.new_job import base, fields, manifest_page
+from dashboard.pages.new_job import base, fields, manifest_page, timing
 from jobs.actions import Actor, Submission, rerun
 from jobs.actions.base import Result, outcome_of
 from jobs.actions.drafts import with_suffix
 from jobs.actions.reading import documents_in
+from jobs.actions.scheduling import ScheduleSubmission
 from jobs.browse import starters
 from jobs.describe.description import Description, is_description
 from jobs.describe.frameworks import FRAMEWORKS, ROLE_LABELS
@@ -21,17 +22,19 @@ from jobs.describe.offer import Offer
 from jobs.formats import manifests
 from jobs.formats.objects import Json
 from jobs.formats.typed import validated
+from jobs.kinds import copies
 from jobs.kinds.base import MAX_RETRIES
 from jobs.kinds.priorities import POD_PRIORITY_CLASS
-from jobs.models import Access, Job, PriorityClass, Queue
+from jobs.models import Access, Cluster, Job, PriorityClass, Queue, Schedule
 from jobs.queues import kueue
+from jobs.schedules.kinds import RUN_SUFFIX
 
 _NO_IMAGE_YET = "your-image"
 
 
 @base.for_members
 def form(request: HttpRequest, actor: Actor) -> HttpResponse:
-    earlier = base.job_to_rerun(request, actor)
+    earlier = base.earlier_of(request, actor)
     if request.method == "POST":
         return _posted(request, actor, earlier)
     stored = _stored(request, actor.access, earlier)
@@ -86,14 +89,15 @@ def page(
             set(Queue.objects.visible_to(access).exclude(namespace="").values_list("name", flat=True))
         ),
         "runtimes": sorted({each.name for each in offer.runtimes}),
+        **timing.context(request, (extra or {}).get("earlier")),
         "filled": {name.partition(".")[0] for name, value in values.items() if value},
     }
     return render(request, "new_job/form.html", context | (extra or {}), status=status)
 
 
-def _posted(request: HttpRequest, actor: Actor, earlier: Job | None) -> HttpResponse:
+def _posted(request: HttpRequest, actor: Actor, earlier: Job | Schedule | None) -> HttpResponse:
     values, offer = {name: request.POST.get(name, "") for name in fields.INPUTS}, starters.offer(actor.access)
-    submission, parts = Submission({}), fields.parts_for(values, offer)
+    submission, parts = base.submission_of(request, {}, "", earlier), fields.parts_for(values, offer)
     is_check = request.POST.get("intent") in ("check", "yaml")
 
     def attempt() -> Result:
@@ -107,6 +111,14 @@ def _posted(request: HttpRequest, actor: Actor, earlier: Job | None) -> HttpResp
     if response := base.onward(request, submission, result):
         return response
     manifest = submission.drafts[0].manifest if submission.drafts else {}
+    if manifest and request.POST.get("intent") == "yaml":
+        written = rerun.as_written(manifest, Cluster.objects.get(id=actor.access.clusters[0]))
+        written["metadata"]["name"] = written["metadata"]["name"].removesuffix(RUN_SUFFIX)
+        return manifest_page.page(
+            request, actor.access, Submission(manifests.dump(written)), {"earlier": earlier}
+        )
+    if isinstance(submission, ScheduleSubmission) and submission.manifest:
+        manifest = copies.without_server_fields(submission.manifest)
     if manifest and not values["name"].strip():
         # Or the name would change at every keystroke.
         manifest["metadata"] = {"generateName": f"{values['framework']}-", **manifest["metadata"]}
@@ -118,19 +130,17 @@ def _posted(request: HttpRequest, actor: Actor, earlier: Job | None) -> HttpResp
         and submission.source.get("image") == _NO_IMAGE_YET,
         "parts": parts,
     }
-    if manifest and request.POST.get("intent") == "yaml":
-        return manifest_page.page(request, actor.access, Submission(manifests.dump(manifest)))
     if HtmxDetails(request):
         # A check that finds something has still worked, and it runs at every pause in typing.
         return render(request, "new_job/preview.html", context, status=200 if is_check else result.status)
     return page(request, actor.access, values, context, result.status)
 
 
-def _stored(request: HttpRequest, access: Access, earlier: Job | None) -> Any:
+def _stored(request: HttpRequest, access: Access, earlier: Job | Schedule | None) -> Any:
     """What to start from, under a name that is free. None for a blank form."""
     if earlier:
         stored = rerun.description_of(earlier)
-        return stored and stored | {"name": rerun.next_name(earlier), "namespace": earlier.namespace}
+        return stored and stored | {"name": base.name_after(request, earlier), "namespace": earlier.namespace}
     if not (template := base.template_to_use(request, access)):
         return None
     first, *others = documents_in(template.source)

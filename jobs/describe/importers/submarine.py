@@ -20,6 +20,9 @@ _ROLES = {
     "mxnet": {"worker": "worker", "ps": "server", "scheduler": "scheduler"},
 }
 _RESOURCES_ALONE = re.compile(r"\s*(?:[\w./-]+=[\d.]+ ?[A-Za-z]*\s*,?\s*){1,20}")
+# Within double quotes a shell drops the backslash before $ and `, and shlex does not.
+_QUOTED = re.compile(r"""('[^']*'|\\.)|"(?:[^"\\]|\\.)*\"""")
+_ESCAPED = re.compile(r"(\\\\)|\\([$`])")
 _JOB_RUN = re.compile(r"(?:^|\s)job[\s\\]+run(?:\s|$)")
 
 
@@ -33,7 +36,10 @@ def convert(source: str) -> Imported:
     source, dropped = source.removeprefix("\ufeff").replace("\r\n", "\n"), list[str]()
     if not _JOB_RUN.search(source):
         # Only the server's grammar has these keys, and there a value is a Kubernetes quantity.
-        read = _server_resources if re.search(r"\bcpu=|nvidia\.com/gpu=", source) else parse_resources
+        of_server = re.search(r"\bcpu=|nvidia\.com/gpu=", source) and not re.search(
+            "vcores|memory-mb", source
+        )
+        read = _server_resources if of_server else parse_resources
         roles = {"worker": read(source.strip(), "", dropped)}
         return Imported(validated(Description, {"framework": "job", "roles": roles}), dropped)
     return _Command(source).imported()
@@ -52,7 +58,7 @@ def parse_resources(text: str, flag: str, dropped: list[str]) -> Json:
             raise BadInput(Problem(f"Submarine reads {pair} as bytes. Did you mean {pair}M?", flag))
         if key in ("memory", "memory-mb"):
             found["memory"] = f"{number}{unit or 'M'}i"
-        elif key not in ("vcores", "gpu", "yarn.io/gpu"):
+        elif key not in ("vcores", "gpu", "yarn.io/gpu", "nvidia.com/gpu"):
             dropped.append(f"{flag} {pair}: a resource of YARN".strip())
         elif unit:
             raise BadInput(
@@ -105,10 +111,12 @@ class _Command:
             "name": kubernetes_name(self._take("name"), self._notes),
             "image": self._take("docker_image"),
             "queue": self._take("queue"),
-            "env": dict(map(_variable, self._flags.pop("env", []))),
+            "env": (env := dict(map(_variable, self._flags.pop("env", [])))),
             "roles": roles,
             "tensorboard": board,
         }
+        if any("$" in value for value in env.values()):
+            self._notes.append("A $ in --env is kept as text, where your shell would have expanded it.")
         self._dropped += [f"--{flag}" for flag in self._flags]
         return Imported(validated(Description, data), self._dropped, self._notes)
 
@@ -182,6 +190,7 @@ def _variable(pair: str) -> tuple[str, str]:
 
 def _flags(source: str) -> dict[str, list[str]]:
     joined = re.sub(r"\\[ \t]*\n", " ", re.sub(r"(?m)^[ \t]*#.*\n?", "", source))
+    joined = _QUOTED.sub(lambda found: found[1] or _ESCAPED.sub(r"\1\2", found[0]), joined)
     try:
         words = shlex.split(_JOB_RUN.split(joined, maxsplit=1)[-1])
     except ValueError as error:

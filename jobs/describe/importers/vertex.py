@@ -155,8 +155,10 @@ class _Conversion:
         program = pool.container_spec or pool.python_package_spec
         if not pool.model_fields_set or pool.replica_count == 0:
             return None
-        if not (pool.machine_spec and program):
-            raise self._bad("A pool needs a machineSpec, and a containerSpec or a pythonPackageSpec.", *at)
+        if not (pool.machine_spec and program) or (pool.container_spec and pool.python_package_spec):
+            raise self._bad(
+                "A pool needs a machineSpec, and either a containerSpec or a pythonPackageSpec.", *at
+            )
         role: Json = {
             "replicas": pool.replica_count or 1,
             "args": program.args,
@@ -192,6 +194,8 @@ class _Conversion:
                 "machineType",
             )
         role: Json = {"cpu": size.cpus, "memory": size.memory, "gpus": spec.accelerator_count or size.gpus}
+        if model and not role["gpus"]:
+            raise self._bad("Say how many GPUs each replica has.", *at, "acceleratorCount")
         if model and self._nodes.gpu_label:
             role["node_selector"] = {self._nodes.gpu_label: gke_accelerator(model)}
         elif model:

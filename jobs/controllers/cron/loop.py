@@ -1,0 +1,128 @@
+"""Finds the Crons that need something, and works on several at once."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+
+from django.db import connection as database
+from django.db.models import Max
+from django.utils import timezone
+
+from jobs import hints
+from jobs.cluster import ClusterError, crons
+from jobs.cluster.connection import Connection, connections
+from jobs.controllers.cron.reconcile import Reconciler
+from jobs.kinds.facts import EPOCH
+from jobs.models import Cluster, KindStatus, Schedule, SyncState, Transition
+from jobs.schedules.crd import Runner
+from jobs.schedules.kinds import CRON
+
+log = logging.getLogger(__name__)
+
+RECHECK_SECONDS = 5
+RETRY_SECONDS = 2
+_AT_ONCE = 4
+
+
+class CronController:
+    def __init__(self) -> None:
+        self._checked_at = float("-inf")
+        self._seen_transition: int | None = None  # None while we are not in charge.
+        self._untidy: set[str] = set()  # By UID, as are the two below.
+        self._resting: dict[str, float] = {}
+        self._acted_on: dict[str, str] = {}  # The version that we have already written over.
+        self._tidying: dict[str, Future[None]] = {}
+        # Apart, so that no amount of bookkeeping holds up a run.
+        self._starters, self._tidiers = (
+            ThreadPoolExecutor(_AT_ONCE, "cron"),
+            ThreadPoolExecutor(1, "cron status"),
+        )
+
+    def __call__(self) -> None:
+        for cluster in Cluster.objects.filter(configured=True, trouble="", id__in=list(connections)):
+            self._tick(cluster, connections[cluster.id])
+
+    def close(self) -> None:
+        for pool in (self._starters, self._tidiers):
+            pool.shutdown(cancel_futures=True)
+
+    def _tick(self, cluster: Cluster, connection: Connection) -> None:
+        crons_here = Schedule.objects.filter(cluster=cluster, source=CRON.key, deleted_at=None)
+        ours, now = cluster.cron_runner == Runner.RUNYARD, time.monotonic()
+        self._resting = {uid: until for uid, until in self._resting.items() if until > now}
+        due = list(crons_here.filter(due_at__lte=timezone.now()).order_by("-due_at")) if ours else []
+        # Also just before acting, so that we stand down the moment another CRD takes over.
+        if (due or now - self._checked_at > RECHECK_SECONDS) and not self._is_in_charge(cluster, connection):
+            self._seen_transition = None
+            return
+        if cluster.cron_runner != Runner.RUNYARD or not (synced := _synced_kinds(cluster)) >= {CRON.key}:
+            return
+        reconciler = Reconciler(cluster, connection, synced)
+        ready = [each for each in due if each.uid not in self._resting and not self._awaits_mirror(each)]
+        slots = [each for each in ready if each.due_at != EPOCH]
+        list(self._starters.map(lambda each: self._attempt(reconciler.advance, each), slots))
+        self._untidy |= {each.uid for each in ready if each.due_at == EPOCH} | self._with_changed_runs(
+            crons_here.values_list("uid", flat=True)
+        )
+        self._tidying = {uid: work for uid, work in self._tidying.items() if not work.done()}
+        for uid in self._untidy - self._tidying.keys() - self._resting.keys():
+            self._untidy.discard(uid)
+            self._tidying[uid] = self._tidiers.submit(self._tidy, reconciler, crons_here.filter(uid=uid))
+
+    def _is_in_charge(self, cluster: Cluster, connection: Connection) -> bool:
+        self._checked_at = time.monotonic()
+        try:
+            runner = crons.runner(connection.client)
+        except ClusterError:
+            return False  # The mirror reports a cluster that does not answer.
+        if runner != cluster.cron_runner:
+            cluster.cron_runner = runner
+            cluster.save(update_fields=["cron_runner"])
+            hints.announce([hints.SCHEDULES])
+        return runner is Runner.RUNYARD
+
+    def _awaits_mirror(self, schedule: Schedule) -> bool:
+        return self._acted_on.get(schedule.uid) == schedule.version
+
+    def _with_changed_runs(self, every_uid: Iterable[str]) -> set[str]:
+        seen, self._seen_transition = (
+            self._seen_transition,
+            Transition.objects.aggregate(id=Max("id"))["id"] or 0,
+        )
+        if seen is None:
+            return set(every_uid)
+        moved = Transition.objects.filter(id__gt=seen).exclude(job__schedule_uid="")
+        return (
+            set(moved.values_list("job__schedule_uid", flat=True)) if seen != self._seen_transition else set()
+        )
+
+    def _tidy(self, reconciler: Reconciler, rows: Iterable[Schedule]) -> None:
+        for schedule in rows:
+            if not self._awaits_mirror(schedule):
+                self._attempt(reconciler.tidy, schedule)
+            if self._awaits_mirror(schedule):
+                self._untidy.add(schedule.uid)  # The version just written may call for more.
+
+    def _attempt(self, work: Callable[[Schedule], bool], schedule: Schedule) -> None:
+        try:
+            if work(schedule):
+                self._acted_on[schedule.uid] = schedule.version
+        except Exception as error:
+            self._untidy.add(schedule.uid)
+            # A conflict only means that the Cron has changed, and the mirror will soon say how.
+            if not (isinstance(error, ClusterError) and error.status in (404, 409)):
+                log.warning(
+                    "Cannot run the Cron %s: %s",
+                    schedule,
+                    error,
+                    exc_info=not isinstance(error, ClusterError),
+                )
+                self._resting[schedule.uid] = time.monotonic() + RETRY_SECONDS
+                database.close()
+
+
+def _synced_kinds(cluster: Cluster) -> set[str]:
+    """Those whose rows can be trusted, if only to be absent."""
+    trusted = KindStatus.objects.filter(cluster=cluster, state__in=(SyncState.SYNCED, SyncState.MISSING))
+    return set(trusted.values_list("source", flat=True))

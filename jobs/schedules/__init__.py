@@ -1,0 +1,1 @@
+"""Schedules: their two kinds, and what our Cron controller should do next. Pure."""
