@@ -4,15 +4,30 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks import changes, requests, seeding
-from benchmarks.server import serving
+from benchmarks import changes, crons, requests, seeding
+from benchmarks.server import Server, serving
+from jobs.cluster import Client
 from jobs.queues import kueue
 from sandbox.control_plane import ControlPlane
+
+
+def heading(words: str) -> None:
+    print(f"\n| {words} | Median | 95th percentile |\n| --- | --- | --- |")
 
 
 def report(name: str, seconds: list[float]) -> None:
     median, high = statistics.median(seconds), statistics.quantiles(seconds, n=20)[-1]
     print(f"| {name} | {median * 1000:.0f} ms | {high * 1000:.0f} ms |", flush=True)
+
+
+def _schedules(client: Client, server: Server) -> None:
+    made = crons.seed(client)
+    heading(f"With {len(made):,} Crons as well")
+    report("Slot to run, 17 slots a second (each Cron once a minute)", crons.lateness(client, made[:255], 15))
+    report("Slot to run, 50 in the same second", crons.lateness(client, made[255:305], 1))
+    for name, request in requests.of_schedules(server, made[0]["metadata"]["uid"]).items():
+        report(name, requests.timed(request))
+    report("Slot to run, all in the same second", crons.lateness(client, made, 1))
 
 
 def main() -> None:
@@ -24,7 +39,7 @@ def main() -> None:
         ControlPlane(Path(directory, "cluster"), controllers=False, durable=False) as plane,
     ):
         workload = seeding.seed(plane.client, count)
-        print(f"| With {count:,} queued jobs | Median | 95th percentile |\n| --- | --- | --- |")
+        heading(f"With {count:,} queued jobs")
         report("Change to a bare watch (the floor)", changes.at_a_bare_watch(plane.client, workload))
         began = time.perf_counter()
         with serving(plane.kubeconfig, Path(directory, "data")) as server:
@@ -36,6 +51,7 @@ def main() -> None:
                 report(name, requests.timed(request))
             print(f"\nLargest update: {size:,} bytes. Peak memory: {server.peak_megabytes():.0f} MB.")
             print(f"From launch to a complete first sync: {start:.1f} s.")
+            _schedules(plane.client, server)
 
 
 if __name__ == "__main__":

@@ -61,6 +61,21 @@ def catalogue(server: Server, uid: str) -> dict[str, Request]:
     }
 
 
+def of_schedules(server: Server, uid: str) -> dict[str, Request]:
+    paths = {
+        "Schedules page": "/schedules/",
+        "A schedule's page": f"/schedules/{uid}/",
+        "The next 24 hours": "/schedules/next-day/",
+        "Admin list of schedules": "/admin/jobs/schedule/",
+        "REST list of 50 schedules": "/api/v1/schedules/",
+    }
+    scheduled = _FORM | {"scheduled": "on", "schedule": "0 2 * * *", "time_zone": "Europe/Paris"}
+    return {
+        **{name: partial(server.request, path) for name, path in paths.items()},
+        "Form feedback for a schedule": partial(server.post_form, "/jobs/new/", scheduled),
+    }
+
+
 def timed(request: Request) -> list[float]:
     """The first answer fills caches, and is left out."""
     seconds = []

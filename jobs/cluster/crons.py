@@ -22,5 +22,5 @@ def install(client: Client) -> Runner:
     if (before := crd.runner_of(found)) is Runner.NONE:
         client.create(CRDS, crd.definition())
     elif before is Runner.RUNYARD:
-        client.replace(CRDS, found | {"spec": crd.definition()["spec"]})
+        client.patch(CRDS, "", crd.NAME, found["metadata"]["uid"], {"spec": crd.definition()["spec"]})
     return before

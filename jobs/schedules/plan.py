@@ -58,8 +58,8 @@ def why_not_run(schedule: Json) -> str:
 
 
 def settled_until(schedule: Json) -> datetime:
-    known = (timestamp(schedule, "status", field) for field in ("settledUntil", "lastScheduleTime"))
-    return max(filter(None, known), default=timestamp(schedule, "metadata", "creationTimestamp") or EPOCH)
+    known = (("status", "settledUntil"), ("status", "lastScheduleTime"), ("metadata", "creationTimestamp"))
+    return next(filter(None, (timestamp(schedule, *path) for path in known)), EPOCH)
 
 
 def claimed(schedule: Json) -> datetime | None:

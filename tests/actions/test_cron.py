@@ -33,7 +33,7 @@ def status(yard, schedule):
 def bring_forward(yard, schedule, slots=1, wait=True):
     time.sleep(1)  # So that this slot differs from the last.
     slot = timezone.now().replace(microsecond=0)
-    patch = {"status": {"settledUntil": plan.stamp(slot - timedelta(hours=slots)), "lastScheduleTime": None}}
+    patch = {"status": {"settledUntil": plan.stamp(slot - timedelta(hours=slots))}}
     yard.client.patch(CRONS, schedule.namespace, schedule.name, schedule.uid, patch, "status")
     if wait:
         eventually(

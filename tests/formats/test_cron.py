@@ -64,13 +64,11 @@ def test_in_words(schedule, words):
 @given(
     st.sampled_from(["* * * * *", "30 1,2 * * *", "0 0 * * 0", "*/20 23,0 * * *", "@every 7h"]),
     st.sampled_from(["UTC", "America/New_York", "America/Santiago"]),
-    st.sampled_from(
-        [datetime(2026, 3, 7), datetime(2026, 4, 4), datetime(2026, 9, 5), datetime(2026, 10, 31)]
-    ),  # noqa: DTZ001
+    st.sampled_from([(3, 7), (4, 4), (9, 5), (10, 31)]),  # Days before the clocks change.
     st.integers(0, 2 * 86400),
 )
 def test_the_latest_slot_is_the_last_of_all_those_between(schedule, zone, day, seconds):
-    times, after = cron.parse(schedule, zone), day.replace(tzinfo=UTC)
+    times, after = cron.parse(schedule, zone), datetime(2026, *day, tzinfo=UTC)
     slots = list(cron.between(times, after, after + timedelta(seconds=seconds)))
     assert slots == sorted(set(slots))
     assert times.latest(after, after + timedelta(seconds=seconds)) == max(slots, default=None)
