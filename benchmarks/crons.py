@@ -20,12 +20,14 @@ _GAP = timedelta(hours=1)
 
 
 def seed(client: Client) -> list[Json]:
-    made = (examples.cron("@every 1h", seeding.job(index, JAX_JOBS)[1]) for index in range(COUNT))
+    made = [examples.cron("@every 1h", seeding.job(index, JAX_JOBS)[1]) for index in range(COUNT)]
+    for each in made:
+        each["spec"]["concurrencyPolicy"] = "Allow"  # No run ever finishes here.
     return [client.create(CRONS, each).object for each in made]
 
 
 def lateness(client: Client, crons: Sequence[Json], over_seconds: int) -> list[float]:
-    """Brings their slots forward, spread evenly over that long, and gives the seconds by which each run is late."""
+    """How late each run is, with their slots brought forward and spread over that long."""
     seen: queue.SimpleQueue[tuple[float, Event]] = queue.SimpleQueue()
     watch = Reflector(client, JAX_JOBS, lambda event: seen.put((time.time(), event)))
     watch.start()

@@ -29,13 +29,16 @@ class NextDayPage(LivePage):
         schedules = Schedule.objects.visible_to(self.access).filter(suspended=False, gpus__gt=0)
         day = demand.next_day(list(schedules.prefetch_related("cluster")), now)
         peak = max(day.gpus)
-        worst = sorted(day.collisions(), key=lambda each: (-each[1], each[0]))[:SHOWN_COLLISIONS]
+        minute = (now - day.start) // timedelta(minutes=1)
+        # The first of each size, since frequent schedules collide in the same way all day.
+        first_of = {gpus: span for span, gpus in reversed(list(day.collisions())) if span[1] > minute}
+        worst = [(first_of[gpus], gpus) for gpus in sorted(first_of, reverse=True)[:SHOWN_COLLISIONS]]
         snapshot.parts["day"] = element(
             "parts/next_day.html",
             peak=peak,
             calm=_area([gpus * (not hit) for gpus, hit in zip(day.gpus, day.colliding, strict=True)], peak),
             busy=_area([gpus * hit for gpus, hit in zip(day.gpus, day.colliding, strict=True)], peak),
-            now=(now - day.start) // timedelta(minutes=1),
+            now=minute,
             hours=[day.start + timedelta(minutes=minute) for minute in range(0, MINUTES, 180)],
             lanes=[(lane, _bars(lane.spans)) for lane in day.lanes[:SHOWN_LANES]],
             more=len(day.lanes[SHOWN_LANES:]),
