@@ -36,12 +36,17 @@ Request = Callable[[], BaseHTTPResponse]
 
 
 def catalogue(server: Server, uid: str) -> dict[str, Request]:
+    queue = server.request("/api/v1/queues/?name=nlp").json()["results"][0]["uid"]
     paths = {
         "Jobs page": "/jobs/",
         "Jobs page, searched and sorted": "/jobs/?search=llama+robot&ordering=-gpus",
         "A job's page": f"/jobs/{uid}/",
         "New job form": "/jobs/new/",
         "Queues page": "/queues/",
+        "The page of the queue that they all wait in": f"/queues/{queue}/",
+        "Overview": "/",
+        "REST line of that queue": f"/api/v1/queues/{queue}/line/",
+        "REST outlook for a change of priority": f"/api/v1/jobs/{uid}/outlook/",
         "Admin list of jobs": "/admin/jobs/job/",
         "REST list of 50 jobs": "/api/v1/jobs/",
         "REST list of 500 jobs": "/api/v1/jobs/?limit=500",

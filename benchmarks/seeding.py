@@ -8,9 +8,9 @@ from jobs.cluster import Client, Resource
 from jobs.formats.objects import Json, put
 from jobs.queues import kueue
 from sandbox import base, crds, examples
-from sandbox.resources import JOBS, MPI_JOBS, PYTORCH_JOBS, TF_JOBS, WORKLOADS, manifest
+from sandbox.resources import JOBS, LOCAL_QUEUES, MPI_JOBS, PYTORCH_JOBS, TF_JOBS, WORKLOADS, manifest
 from sandbox.standins.shapes import roles_of, with_suspend
-from sandbox.standins.store import owned_by
+from sandbox.standins.store import key_of, owned_by
 
 _MODELS = ("llama-sft", "resnet", "whisper-finetune", "bert-large-ablation", "clip", "t5-distill")
 
@@ -19,6 +19,11 @@ def seed(client: Client, count: int) -> Json:
     """Returns the Workload of the newest job, which is on the first page of the list."""
     crds.install(client)
     base.install(client)
+    for queue in client.objects(LOCAL_QUEUES):
+        # All into one line, which is the hardest case.
+        client.patch(
+            LOCAL_QUEUES, *key_of(queue), queue["metadata"]["uid"], {"spec": {"clusterQueue": "nlp"}}
+        )
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda index: _queue(client, *job(index)), range(count - 1)))
     time.sleep(1)  # Creation times are whole seconds.

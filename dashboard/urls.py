@@ -1,14 +1,25 @@
 from django.contrib import admin
 from django.contrib.auth import views as auth
 from django.urls import include, path
-from django.views.generic import RedirectView
 
 from dashboard import health
-from dashboard.pages import act, cluster, job, jobs, next_day, password, queues, schedule, schedules
+from dashboard.pages import (
+    act,
+    cluster,
+    job,
+    jobs,
+    next_day,
+    overview,
+    password,
+    queue,
+    queues,
+    schedule,
+    schedules,
+)
 from dashboard.pages.new_job import form, manifest_page, sources
 
 urlpatterns = [
-    path("", RedirectView.as_view(pattern_name="jobs")),
+    path("", overview.OverviewPage.as_view(), name="overview"),
     path("jobs/", jobs.JobsPage.as_view(), name="jobs"),
     path("jobs/new/", form.form, name="new-job"),
     path("jobs/new/yaml/", manifest_page.editor, name="new-job-yaml"),
@@ -19,6 +30,8 @@ urlpatterns = [
     path("jobs/<str:uid>/log/", job.log, name="job-log"),
     path("jobs/<str:uid>/manifest/", job.manifest, name="job-manifest"),
     path("queues/", queues.QueuesPage.as_view(), name="queues"),
+    path("queues/act/", act.on_queues, name="act-on-queues"),
+    path("queues/<path:uid>/", queue.QueuePage.as_view(), name="queue"),
     path("schedules/", schedules.SchedulesPage.as_view(), name="schedules"),
     path("schedules/act/", act.on_schedules, name="act-on-schedules"),
     path("schedules/next-day/", next_day.NextDayPage.as_view(), name="next-day"),

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from jobs.formats.objects import Json, annotation, dig, text
+from jobs.formats.objects import INT32_MAX, Json, annotation, dig, text
 from jobs.kinds.base import SUSPENDED_FIELD, JobKind
 from jobs.kinds.facts import State, Verdict, is_deleting, sentence
 from jobs.kinds.pods import PodFacts, first_to_fail
@@ -42,6 +42,15 @@ class Situation:
     pods: Sequence[PodFacts] = ()
     fate: Fate = Fate.PRESENT
     surroundings: Surroundings = field(default_factory=Surroundings)
+    gang: EntryFacts | None = (
+        None  # Its entry with a scheduler that holds back pods, where Kueue holds back jobs.
+    )
+
+    @property
+    def held_gpus(self) -> int:
+        return min(
+            sum(pod.gpus for pod in self.pods if pod.unfinished and pod.node and not pod.stopping), INT32_MAX
+        )
 
     @property
     def queue(self) -> str:
@@ -106,11 +115,17 @@ def _while_present(situation: Situation) -> Verdict:
         return _held(situation)
     activity = kind.activity(job, pods)
     if activity is None:
-        return _pending(pods)
+        gang = situation.gang
+        held_back = gang and gang.state and gang.deleted_at is None
+        return Verdict(State(gang.state), gang.reason, gang.message) if gang and held_back else _pending(pods)
     if activity.reason == "Restarting" and (pod := first_to_fail(pods)):
         return replace(activity, message=f"{pod.name} {pod.failure}")
     if not activity.reason and (stuck := _stuck(pods)):
         return replace(activity, reason="Degraded", message=f"{stuck.name} {stuck.message}")
+    alive = sum(pod.deleted_at is None and pod.phase != "Failed" for pod in pods)
+    dead = first_to_fail([pod for pod in pods if pod.phase == "Failed" and pod.deleted_at is None])
+    if not activity.reason and dead and alive < sum(role.replicas for role in kind.roles(job)):
+        return replace(activity, reason="Degraded", message=f"{dead.name} {dead.failure}")
     return activity
 
 

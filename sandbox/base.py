@@ -62,8 +62,12 @@ def _objects() -> Iterator[tuple[Resource, Json]]:
 
 def cluster_queue(name: str, gpus: int, *, preempts: bool) -> Json:
     quotas = {"cpu": str(16 * gpus), "memory": f"{120 * gpus}Gi", GPU: str(gpus)}
-    flavor = {"name": FLAVOR, "resources": [{"name": r, "nominalQuota": q} for r, q in quotas.items()]}
+    flavor = {
+        "name": FLAVOR,
+        "resources": [{"name": r, "nominalQuota": q, "borrowingLimit": "0"} for r, q in quotas.items()],
+    }
     spec = {
+        "cohortName": "research",  # The stand-in cannot borrow, hence the limit of 0.
         "namespaceSelector": {},
         "queueingStrategy": "BestEffortFIFO",
         "stopPolicy": "None",

@@ -62,16 +62,22 @@ def local_queue(name="gpu", namespace="speech", cluster_queue="speech"):
     return _object(f"{kueue.GROUP}/v1beta2", "LocalQueue", name, namespace, {"clusterQueue": cluster_queue})
 
 
-def cluster_queue(name="speech"):
-    flavor = {"name": "a100", "resources": [{"name": "nvidia.com/gpu", "nominalQuota": 8}]}
-    return _object(
-        f"{kueue.GROUP}/v1beta2", "ClusterQueue", name, "", {"resourceGroups": [{"flavors": [flavor]}]}
-    )
+def cluster_queue(name="speech", used=0, quota=None, **spec):
+    flavor = {"name": "a100", "resources": [{"name": "nvidia.com/gpu", "nominalQuota": 8, **(quota or {})}]}
+    held = {
+        "name": "a100",
+        "resources": [{"name": "nvidia.com/gpu", "total": used, "borrowed": max(0, used - 8)}],
+    }
+    spec["resourceGroups"] = [{"flavors": [flavor]}]
+    return _object(f"{kueue.GROUP}/v1beta2", "ClusterQueue", name, "", spec) | {
+        "status": {"flavorsReservation": [held]}
+    }
 
 
 def workload(of, priority=0, **metadata):
     name, namespace = of["metadata"]["name"], of["metadata"]["namespace"]
     spec = {"queueName": of["metadata"]["labels"][kueue.QUEUE_FIELD[-1]], "priority": priority}
+    spec["podSets"] = [{"name": "main", "count": 1, "template": of["spec"].get("template", {})}]
     return stored(
         _object(f"{kueue.GROUP}/v1beta2", "Workload", f"job-{name}", namespace, spec), by=of, **metadata
     )

@@ -1,14 +1,18 @@
 """The shapes that the jobs resource reads and writes."""
 
+from datetime import timedelta
 from typing import IO, Any
 
+from django.utils import timezone
 from rest_framework import serializers
 from rest_framework.parsers import BaseParser
 
 from dashboard.api.base import Answered, ErrorSerializer, InCluster
 from jobs.actions import JOB_ACTIONS, MAX_TARGETS
+from jobs.actions.move import Move
 from jobs.actions.priority import SetPriority
-from jobs.browse import lines, logs
+from jobs.browse import logs
+from jobs.browse.standing import standings
 from jobs.limits.summary import limits_in_words
 from jobs.models import Job, Pod
 
@@ -25,7 +29,19 @@ class ManifestParser(BaseParser):
 
 
 class JobSerializer(InCluster):
-    position = serializers.SerializerMethodField(help_text="Its place in its queue's line, from 1.")
+    position = serializers.IntegerField(
+        read_only=True, allow_null=True, help_text="Its place in line, from 1."
+    )
+    gpus_ahead = serializers.IntegerField(read_only=True, allow_null=True)
+    likely_start = serializers.DictField(
+        read_only=True, allow_null=True, help_text="`from` and `to`, where history supports it."
+    )
+    gang = serializers.DictField(
+        read_only=True, allow_null=True, help_text="`reserved` of `size`, while it gathers."
+    )
+    raw_message = serializers.CharField(read_only=True, default="", help_text="In its scheduler's own words.")
+    hopeless = serializers.BooleanField(read_only=True, default=False, help_text="Waiting will not help.")
+    degraded = serializers.BooleanField(source="is_degraded", read_only=True)
 
     class Meta:
         model = Job
@@ -41,7 +57,9 @@ class JobSerializer(InCluster):
             "message",
             "state_since",
             "queue",
+            "queue_system",
             "position",
+            *("gpus_ahead", "likely_start", "gang", "raw_message", "hopeless", "degraded", "held_gpus"),
             "priority",
             "priority_class",
             "owner",
@@ -56,10 +74,26 @@ class JobSerializer(InCluster):
             "deleted_at",
         ]
 
-    def get_position(self, job: Job) -> int | None:
-        if not hasattr(self, "_positions"):
-            self._positions = lines.positions(self.parent.instance if self.parent else [job])  # type: ignore[arg-type]
-        return self._positions.get(job.uid)
+    def to_representation(self, job: Job) -> dict[str, Any]:
+        if not hasattr(self, "_standings"):
+            listed: Any = self.parent.instance if self.parent else [job]
+            self._standings = standings(listed, self.context["view"].actor.access)
+        standing, now = self._standings[job.uid], timezone.now().replace(microsecond=0)
+        place, start = standing.place, standing.start
+        return super().to_representation(job) | {
+            "reason": standing.reason,
+            "message": standing.message,
+            "raw_message": standing.raw_message,
+            "hopeless": job.is_active and standing.is_hopeless,
+            "position": place and place.position,
+            "gpus_ahead": place and place.gpus_ahead,
+            "likely_start": start
+            and {
+                "from": now + timedelta(seconds=round(start.earliest)),
+                "to": now + timedelta(seconds=round(start.latest)),
+            },
+            "gang": standing.gang and dict(zip(("reserved", "size"), standing.gang, strict=True)),
+        }
 
 
 class JobDetailSerializer(JobSerializer):
@@ -135,10 +169,12 @@ class BulkSerializer(serializers.Serializer[Any]):
     action = serializers.ChoiceField(list(JOB_ACTIONS))
     uids = serializers.ListField(child=serializers.CharField(), min_length=1, max_length=MAX_TARGETS)
     priority_class = serializers.CharField(max_length=253, required=False)
+    queue = serializers.CharField(max_length=253, required=False)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if attrs["action"] == SetPriority.name and "priority_class" not in attrs:
-            raise serializers.ValidationError({"priority_class": "This is required to change priority."})
+        option = {SetPriority.name: "priority_class", Move.name: "queue"}.get(attrs["action"])
+        if option and option not in attrs:
+            raise serializers.ValidationError({option: "This action requires it."})
         return attrs
 
 
@@ -195,3 +231,17 @@ class LogSerializer(serializers.Serializer[Any]):
     pod = serializers.CharField()
     container = serializers.CharField()
     text = serializers.CharField()
+
+
+class MoveSerializer(serializers.Serializer[Any]):
+    queue = serializers.CharField(max_length=253)
+
+
+class OutlookSerializer(serializers.Serializer[Any]):
+    priority_class = serializers.CharField()
+    priority = serializers.IntegerField()
+    position = serializers.IntegerField(allow_null=True)
+    may_preempt = serializers.ListField(child=serializers.CharField())
+    may_reclaim = serializers.BooleanField(
+        help_text="From jobs of other queues that have borrowed from its own."
+    )

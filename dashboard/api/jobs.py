@@ -13,7 +13,8 @@ from dashboard.api.errors import error_body
 from dashboard.api.submitting import subject_of
 from jobs.actions import JOB_ACTIONS, Result, Submission, run, submit
 from jobs.actions.cancel import Cancel
-from jobs.actions.priority import SetPriority
+from jobs.actions.move import Move
+from jobs.actions.priority import SetPriority, choices_for
 from jobs.actions.rerun import Rerun
 from jobs.actions.suspend import Resume, Suspend
 from jobs.browse import logs, starters
@@ -53,7 +54,7 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
         With several jobs, the answer lists them as `results`.
         """
         submission = Submission(body_of(request), **valid(shapes.SubmitQuery, request.query_params.dict()))
-        return answer(submit(self.actor, submission), subject_of(submission))
+        return answer(submit(self.actor, submission), subject_of(submission, self.describe))
 
     @extend_schema(
         parameters=[shapes.NamespaceQuery],
@@ -73,7 +74,7 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
         description = imported.description.plain() | ({"namespace": namespace} if namespace else {})
         submission = Submission(description, dry_run=True)
         result = submit(self.actor, submission)
-        preview = subject_of(submission) | error_body(result.message, result.problems)
+        preview = subject_of(submission, self.describe) | error_body(result.message, result.problems)
         said = {"not_carried_over": imported.not_carried_over, "notes": imported.notes}
         return Response({"description": description, **said, "accepted": result.accepted, **preview})
 
@@ -103,6 +104,19 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
     @action(["POST"], detail=True)
     def priority(self, request: Request, uid: str) -> Response:
         return self.act(SetPriority(valid(shapes.PrioritySerializer, request.data)))
+
+    @extend_schema(responses=all_of("Outlooks", shapes.OutlookSerializer))
+    @action(["GET"], detail=True)
+    def outlook(self, request: Request, uid: str) -> Response:
+        """For each priority class that you may use, where the job would stand and whom it may preempt."""
+        return whole(
+            shapes.OutlookSerializer(choices_for(self.actor.access, [self.get_object()]), many=True).data
+        )
+
+    @extend_schema(request=shapes.MoveSerializer, responses=_ANSWERS, description=Move.consequence)
+    @action(["POST"], detail=True)
+    def queue(self, request: Request, uid: str) -> Response:
+        return self.act(Move(valid(shapes.MoveSerializer, request.data)))
 
     @extend_schema(
         request=shapes.BulkSerializer,

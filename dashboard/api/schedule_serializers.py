@@ -96,8 +96,8 @@ class PreviewQuery(serializers.Serializer[Any]):
     after = serializers.DateTimeField(required=False, help_text="By default, now.")
 
     def validate_after(self, after: datetime) -> datetime:
-        if not 1970 < after.astimezone(UTC).year < 9000:
-            raise serializers.ValidationError("This must be between the years 1971 and 8999.")
+        if not 1970 < after.astimezone(UTC).year < 8000:
+            raise serializers.ValidationError("This must be between the years 1971 and 7999.")
         return after
 
 
@@ -110,3 +110,7 @@ class DeleteQuery(serializers.Serializer[Any]):
     cancel_runs = serializers.BooleanField(
         default=False, help_text="Delete its runs too, running ones included."
     )
+
+
+class DryRunQuery(serializers.Serializer[Any]):
+    dry_run = serializers.BooleanField(default=False)

@@ -13,7 +13,7 @@ from rest_framework.response import Response
 from dashboard.api import job_serializers
 from dashboard.api import schedule_serializers as shapes
 from dashboard.api.base import ErrorSerializer, Listed, all_of, answer, answers, body_of, valid, whole
-from jobs.actions import rerun
+from jobs.actions import Result, rerun
 from jobs.actions.reading import Source, documents_in
 from jobs.actions.schedules import DeleteSchedule, ResumeSchedule, RunNow, SuspendSchedule
 from jobs.actions.scheduling import ScheduleSubmission, save_schedule
@@ -24,7 +24,7 @@ from jobs.formats.cron_words import in_words
 from jobs.formats.objects import Json
 from jobs.formats.problems import BadInput, Problem
 from jobs.kinds import copies
-from jobs.models import Job, Schedule
+from jobs.models import Job, Outcome, Schedule
 from jobs.schedules.timing import times_of
 
 _ANSWERS = answers(shapes.ScheduleAnswerSerializer)
@@ -51,7 +51,9 @@ class Schedules(mixins.RetrieveModelMixin, Listed):
 
     def describe(self, row: Any) -> dict[str, Any]:
         return (
-            dict(job_serializers.JobSerializer(row).data) if isinstance(row, Job) else super().describe(row)
+            dict(job_serializers.JobSerializer(row, context=self.get_serializer_context()).data)
+            if isinstance(row, Job)
+            else super().describe(row)
         )
 
     @extend_schema(
@@ -79,11 +81,18 @@ class Schedules(mixins.RetrieveModelMixin, Listed):
     def suspend(self, request: Request, uid: str) -> Response:
         return self.act(SuspendSchedule())
 
-    @extend_schema(request=None, responses=_ANSWERS)
+    @extend_schema(request=None, parameters=[shapes.DryRunQuery], responses=_ANSWERS)
     @action(["POST"], detail=True)
     def resume(self, request: Request, uid: str) -> Response:
-        """Unless Runyard runs it, its controller starts a run at once if a slot has passed."""
-        return self.act(ResumeSchedule())
+        """`warnings` says if its controller will start a run at once. Ask first with `dry_run`."""
+        schedule = self.get_object()
+        caution = ResumeSchedule.caution(self.actor.access, schedule) if schedule.suspended else ""
+        if valid(shapes.DryRunQuery, request.query_params.dict())["dry_run"]:
+            response = answer(Result(Outcome.UNCHANGED, "Nothing was changed."), self.describe(schedule))
+        else:
+            response = self.act(ResumeSchedule())
+        response.data["warnings"] = [caution] if caution else []
+        return response
 
     @extend_schema(
         request=None,

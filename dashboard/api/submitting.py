@@ -1,23 +1,26 @@
 """What REST answers about jobs that were sent, whether or not they were created."""
 
+from collections.abc import Callable
 from typing import Any
 
-from dashboard.api.job_serializers import JobSerializer
 from jobs.actions import Submission
 from jobs.actions.drafts import Draft
 from jobs.kinds.resources import gpus_in
+from jobs.models import Job
+
+Describe = Callable[[Job], dict[str, Any]]
 
 
-def subject_of(submission: Submission) -> dict[str, Any]:
+def subject_of(submission: Submission, describe: Describe) -> dict[str, Any]:
     """One job is the answer itself. Several are its `results`."""
-    found = list(map(_one, submission.drafts))
+    found = [_one(draft, describe) for draft in submission.drafts]
     return (found[0] if len(found) == 1 else {"results": found}) | {"warnings": submission.warnings}
 
 
-def _one(draft: Draft) -> dict[str, Any]:
+def _one(draft: Draft, describe: Describe) -> dict[str, Any]:
     said = {"outcome": draft.result.outcome, "detail": draft.result.message} if draft.result else {}
     if draft.row:
-        return {**JobSerializer(draft.row).data, **said}
+        return {**describe(draft.row), **said}
     total = draft.kind.requests(draft.job) if draft.job else {}
     return {
         "uid": draft.accepted["metadata"]["uid"] if draft.result and draft.result.accepted else None,

@@ -11,9 +11,9 @@ from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
-from jobs.actions import JOB_ACTIONS, MAX_TARGETS, SCHEDULE_ACTIONS, Action, Actor
+from jobs.actions import JOB_ACTIONS, MAX_TARGETS, QUEUE_ACTIONS, SCHEDULE_ACTIONS, Action, Actor
 from jobs.actions.asking import Request
-from jobs.models import Job, Schedule
+from jobs.models import Job, Queue, Schedule
 
 
 @never_cache
@@ -28,8 +28,17 @@ def on_schedules(request: HttpRequest) -> HttpResponse:
     return _act(request, SCHEDULE_ACTIONS, Schedule, "schedules")
 
 
+@never_cache
+@require_http_methods(["GET", "POST"])
+def on_queues(request: HttpRequest) -> HttpResponse:
+    return _act(request, QUEUE_ACTIONS, Queue, "queues")
+
+
 def _act(
-    request: HttpRequest, actions: Mapping[str, type[Action[Any]]], model: type[Job | Schedule], back: str
+    request: HttpRequest,
+    actions: Mapping[str, type[Action[Any]]],
+    model: type[Job | Schedule | Queue],
+    back: str,
 ) -> HttpResponse:
     confirmed, in_dialog = request.method == "POST", bool(HtmxDetails(request))
     data = request.POST if confirmed else request.GET

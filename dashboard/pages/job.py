@@ -12,7 +12,8 @@ from dashboard.pages.jobs import JobsPage, allowed, offered
 from dashboard.pages.live_page import LivePage, Snapshot, element
 from jobs import hints
 from jobs.actions.suspend import Suspend
-from jobs.browse import lines, logs
+from jobs.browse import logs
+from jobs.browse.standing import standings
 from jobs.browse.timeline import timeline
 from jobs.cluster import ClusterError
 from jobs.formats import manifests
@@ -31,7 +32,7 @@ class JobPage(LivePage):
     sources = JobsPage.sources
 
     def topics(self) -> set[str]:
-        return {hints.job(self.kwargs["uid"]), hints.LINES}
+        return {hints.job(self.kwargs["uid"]), hints.LINES, hints.QUEUES}
 
     def fill(self, snapshot: Snapshot) -> None:
         job = _visible(self.access, self.kwargs["uid"])
@@ -52,7 +53,7 @@ class JobPage(LivePage):
                     or (not job.suspendable and Suspend.why_not(job))
                 ),
                 resuming=resuming,
-                position=lines.positions([job]).get(job.uid),
+                standing=standings([job], self.access)[job.uid],
             ),
             "facts": element(
                 "parts/job_facts.html", job=job, roles=roles, limits=limits_in_words(job.job_kind, manifest)

@@ -13,11 +13,12 @@ from jobs.actions import JOB_ACTIONS, Action
 from jobs.browse import counts
 from jobs.browse.filters import STATE_WORDS, JobFilter
 from jobs.browse.paging import page_of
+from jobs.browse.standing import Standing, standings
 from jobs.kinds.facts import State
 from jobs.kinds.pods import POD
 from jobs.kinds.registry import JOB_KINDS
 from jobs.models import Access, Job
-from jobs.queues import kueue
+from jobs.queues import kueue, yunikorn
 
 TABS = {
     "": "All",
@@ -45,15 +46,18 @@ _FIELDS = [field.attname for field in Job._meta.concrete_fields]
 
 class JobsPage(LivePage):
     template = "jobs.html"
-    sources = (*JOB_KINDS, POD.key, kueue.WORKLOAD.key)
+    sources = (*JOB_KINDS, POD.key, kueue.WORKLOAD.key, yunikorn.APPLICATION.key)
 
     def topics(self) -> set[str]:
-        return {hints.JOBS}
+        return {hints.JOBS, hints.LINES, hints.QUEUES}
 
     def fill(self, snapshot: Snapshot) -> None:
         jobs = JobFilter.narrow(Job.objects.visible_to(self.access), self.query)
         page = page_of(jobs.values_list(*_FIELDS, named=True), self.query, JobFilter.ORDERINGS)
-        snapshot.rows = {f"j{row.id}": _row(row, allowed(self.access, row)) for row in page.rows}
+        found = standings(page.rows, self.access)
+        snapshot.rows = {
+            f"j{row.id}": _row(row, allowed(self.access, row), found[row.uid]) for row in page.rows
+        }
         by_state = counts.by_state(self.access, self.query)
         for word in TABS:
             total = sum(by_state[state] for state in STATE_WORDS.get(word, State))
@@ -113,6 +117,11 @@ def offered(job: Job, actions: Iterable[type[Action[Job]]]) -> list[type[Action[
 
 
 @lru_cache(maxsize=2048)
-def _row(values: tuple[Any, ...], actions: tuple[type[Action[Job]], ...]) -> SafeString:
+def _row(values: tuple[Any, ...], actions: tuple[type[Action[Job]], ...], standing: Standing) -> SafeString:
     job = Job(**dict(zip(_FIELDS, values, strict=True)))
-    return element("parts/job_row.html", job=job, actions=offered(job, actions))
+    return element(
+        "parts/job_row.html",
+        job=job,
+        standing=standing,
+        actions=[each for each in offered(job, actions) if each.in_rows],
+    )

@@ -1,51 +1,63 @@
 """Queues: who holds the GPUs?"""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from dashboard.pages.live_page import LivePage, Snapshot, element
 from jobs import hints
+from jobs.browse.pools import Balance, Pool, Pools
 from jobs.formats.quantities import describe_amount
-from jobs.kinds.resources import is_gpu, resource_name
-from jobs.models import PriorityClass, Queue
-from jobs.queues import kueue
-from jobs.queues.facts import Quota
+from jobs.kinds.resources import resource_name
+from jobs.mirror.sources import POLLED
+from jobs.models import Access, PriorityClass
+from jobs.queues import kueue, volcano
 
 
 class QueuesPage(LivePage):
     template = "queues.html"
-    sources = (kueue.CLUSTER_QUEUE.key, kueue.LOCAL_QUEUE.key)
+    sources = (kueue.CLUSTER_QUEUE.key, kueue.LOCAL_QUEUE.key, kueue.COHORT.key, volcano.QUEUE.key, *POLLED)
 
     def topics(self) -> set[str]:
         return {hints.QUEUES}
 
     def fill(self, snapshot: Snapshot) -> None:
-        queues = list(Queue.objects.visible_to(self.access).order_by("name", "namespace"))
-        pools = {queue.name: queue for queue in queues if not queue.namespace}
-        feeders: dict[str, list[Queue]] = {name: [] for name in pools}
-        for queue in queues:
-            if queue.namespace:
-                feeders.setdefault(queue.parent, []).append(queue)
-        for name, local in feeders.items():
-            pool = pools.get(name)
-            quotas = sorted(pool.quotas, key=lambda quota: not is_gpu(quota["resource"])) if pool else []
-            id_ = f"q{(pool or local[0]).id}"
-            snapshot.rows[id_] = element(
-                "parts/queue.html", id=id_, name=name, pool=pool, bars=map(_bar, quotas), local=local
-            )
+        for root in Pools(self.access).roots:
+            if root.is_visible_to(self.access):
+                id_ = f"q{root.queue.id or root.queue.uid}"
+                snapshot.rows[id_] = element("parts/queue.html", id=id_, node=_node(root, self.access))
         classes = PriorityClass.objects.visible_to(self.access).order_by("-kind", "-value")
-        snapshot.parts["empty"] = element("parts/queues_empty.html", empty=not queues, notices=self.notices)
+        snapshot.parts["empty"] = element(
+            "parts/queues_empty.html", empty=not snapshot.rows, notices=self.notices
+        )
         snapshot.parts["classes"] = element("parts/priority_classes.html", classes=classes)
 
 
-def _bar(quota: Quota) -> dict[str, Any]:
-    resource, nominal = quota["resource"], quota["nominal"] or 0
-    whole = max(nominal, quota["used"]) or 1
+def bar(pool: Pool, balance: Balance) -> dict[str, Any]:
+    own, free = balance.used - balance.borrowed, balance.free or 0
+    whole = max(balance.nominal or 0, balance.used + free) or 1
+
+    def size(amount: float) -> str:
+        return describe_amount(balance.resource, amount)
+
     return {
-        "name": resource_name(resource),
-        "flavor": quota["flavor"],
-        "used": describe_amount(resource, quota["used"]),
-        "nominal": describe_amount(resource, nominal),
-        "borrowed": quota["borrowed"] and describe_amount(resource, quota["borrowed"]),
-        "used_percent": round(100 * quota["used"] / whole),
-        "own_percent": round(100 * (quota["used"] - quota["borrowed"]) / whole),
+        "name": resource_name(balance.resource),
+        "flavor": balance.flavor,
+        "link": f"{pool.get_absolute_url()}?"
+        + urlencode({"resource": balance.resource, "flavor": balance.flavor}),
+        "used": size(balance.used),
+        "nominal": size(balance.nominal) if balance.nominal is not None else "",
+        "borrowed": balance.borrowed and size(balance.borrowed),
+        "free": size(balance.free) if balance.free is not None else "",
+        "own_percent": round(100 * own / whole, 1),
+        "borrowed_percent": round(100 * balance.borrowed / whole, 1),
+    }
+
+
+def _node(pool: Pool, access: Access) -> dict[str, Any]:
+    children = [child for child in pool.children if child.is_visible_to(access)]
+    return {
+        "pool": pool,
+        "bars": [bar(pool, each) for each in pool.balances],
+        "feeders": [child for child in children if child.queue.namespace],
+        "children": [_node(child, access) for child in children if not child.queue.namespace],
     }

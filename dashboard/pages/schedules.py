@@ -27,7 +27,7 @@ class SchedulesPage(LivePage):
                 schedule=schedule,
                 recent=recent,
                 next_runs=[] if recent.problem else schedule.upcoming(1),
-                actions=[action for action in offered(self.access, schedule) if not action.destructive],
+                actions=[action for action in offered(self.access, schedule) if action.in_rows],
             )
         snapshot.parts["pager"] = self.pager(page, "schedules", ScheduleFilter)
 

@@ -44,7 +44,7 @@ class Request(Generic[Target]):
             (
                 each,
                 self._action.why_not_allowed(access, each) or self._action.why_not(each),
-                self._action.caution(each),
+                self._action.caution(access, each),
             )
             for each in self.targets
         ]

@@ -13,9 +13,9 @@ from django.db.models import Q
 from jobs.cluster import ClusterError
 from jobs.formats.problems import BadInput, Problem, TooLarge
 from jobs.kinds.facts import sentence
-from jobs.models import Access, AuditEntry, Job, Outcome, Schedule
+from jobs.models import Access, AuditEntry, Job, Outcome, Queue, Schedule
 
-Target = TypeVar("Target", bound=Job | Schedule)
+Target = TypeVar("Target", bound=Job | Schedule | Queue)
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,7 @@ class Action(ABC, Generic[Target]):
     label: ClassVar[str]
     consequence: ClassVar[str]  # Said before acting.
     destructive: ClassVar[bool] = False
+    in_rows: ClassVar[bool] = True  # Whether a list has room to offer it for each row.
     preposition: ClassVar[str] = ""  # Between the label and what it is done to.
     # Said if the mirror does not soon show the effect.
     unconfirmed: ClassVar[str] = "The cluster accepted it, but it has not taken effect yet."
@@ -77,14 +78,14 @@ class Action(ABC, Generic[Target]):
 
     @classmethod
     def why_not_allowed(cls, access: Access, target: Target) -> str:
-        return access.why_not_act(target.namespace, target.owner)
+        return access.why_not_act(target.namespace, getattr(target, "owner", ""))
 
     @classmethod
     def is_offered(cls, target: Target) -> bool:
         return not cls.why_not(target)
 
     @classmethod
-    def caution(cls, target: Target) -> str:
+    def caution(cls, access: Access, target: Target) -> str:
         """What to know about this one target before acting."""
         return ""
 

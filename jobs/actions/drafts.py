@@ -12,6 +12,8 @@ from jobs.actions import offered
 from jobs.actions.base import Actor, Refusal, Result, forbidden
 from jobs.actions.vetting import vet
 from jobs.browse import starters
+from jobs.browse.pools import Pools
+from jobs.browse.standing import never_fits
 from jobs.cluster import ClusterError, Resource
 from jobs.cluster.connection import Connection, connection_to
 from jobs.cluster.rejections import explain_rejection
@@ -29,7 +31,8 @@ from jobs.kinds.runtimes import RUNTIME_KEY, without_runtime
 from jobs.limits.fields import write_limits
 from jobs.models import Access, Cluster, Job
 from jobs.models.access import NAMESPACE_PATTERN
-from jobs.queues import kueue
+from jobs.queues import gangs, kueue
+from jobs.queues.facts import System
 
 _SUFFIX_LETTERS = "bcdfghjklmnpqrstvwxz2456789"  # No vowels, so no words.
 _SUFFIX_LENGTH = 5
@@ -79,7 +82,7 @@ class Draft:
                 update={"namespace": self._namespace(asked.namespace, namespace, access)}
             )
             with self._placed():
-                written = build(asked, starters.offer(access))
+                written = build(asked, offer := starters.offer(access))
         kind = self._kind_of(written)
         job = self.job = copies.for_submission(kind, written)
         job["metadata"]["namespace"] = self._namespace(dig(job, "metadata", "namespace"), namespace, access)
@@ -89,6 +92,10 @@ class Draft:
         put(job, ("metadata", "annotations", OWNER_ANNOTATION), actor.user.username)
         with self._placed():
             write_limits(kind, job, Cluster.objects.get(id=access.clusters[0]).nodes())
+            if self.description and (scheduler := offer.scheduler(self.description)):
+                run_id = gangs.run_id(job, with_suffix(""))
+                gangs.write(kind, job, scheduler, self.description.queue, self.description.gang, run_id)
+                self.warnings += gangs.doubts(kind, scheduler)
 
     def check(self, access: Access) -> None:
         self.warnings += vet(
@@ -103,6 +110,7 @@ class Draft:
                 f"Kueue does not take in this {self.kind.label}, so it will not wait in its queue."
             )
         self.warnings += [str(self.problem(why, path)) for path, why in doubts.sizes(self.job)]
+        self._check_queueing(access)
         self.send(dry_run=True)
         if reason := doubts.name(self.kind, self.job):
             raise BadInput(self.problem(reason, "metadata.name"))
@@ -112,6 +120,25 @@ class Draft:
             created = self._connection.client.create(self._resource, self.manifest, dry_run=dry_run)
         self.accepted = copies.for_storage(created.object)
         self.warnings = list(dict.fromkeys(self.warnings + created.warnings))
+
+    def _check_queueing(self, access: Access) -> None:
+        found = [
+            (self.problem(why, path), breaks) for path, why, breaks in gangs.mismatches(self.kind, self.job)
+        ]
+        if broken := [problem for problem, breaks in found if breaks]:
+            raise BadInput(*broken[:20])
+        self.warnings += [str(problem) for problem, _ in found[:20]]
+        system, queue = System.KUEUE.value, text(self.job, *kueue.QUEUE_FIELD)
+        if self.description and not queue:
+            queue = self.description.queue
+            system = starters.offer(access).pod_queues.get(queue, "") if queue else ""
+        if queue and (pool := Pools(access).entered(system, self.named("namespace"), queue)):
+            requests = {name: float(amount) for name, amount in self.kind.requests(self.job).items()}
+            self.warnings += map(never_fits, pool.line.shortages(requests, ever=True))
+            if {pool.queue.state, pool.line.queue.state} != {"Open"}:
+                self.warnings.append(
+                    f"The queue {queue} is held or inactive, so the job will wait until it opens."
+                )
 
     @contextmanager
     def _placed(self) -> Iterator[None]:

@@ -7,8 +7,9 @@ from jobs.actions.base import Refusal
 from jobs.cluster import ClusterError, Resource
 from jobs.cluster.connection import Connection, connection_to
 from jobs.formats.objects import Json, text
+from jobs.kinds.base import Command
 from jobs.kinds.facts import FINISHED, ApiKind, State, identity
-from jobs.models import Job, QueueEntry, Schedule
+from jobs.models import Job, Queue, QueueEntry, Schedule
 from jobs.queues import kueue
 from jobs.state import Situation, Surroundings, judge
 
@@ -28,7 +29,7 @@ class Live:
     object: Json
 
     @classmethod
-    def of(cls, row: Job | Schedule, kind: ApiKind) -> "Live":
+    def of(cls, row: Job | Schedule | Queue, kind: ApiKind) -> "Live":
         connection = connection_to(row.cluster_id)
         if resource := connection.resource(kind):
             found = connection.client.find(resource, row.namespace, row.name)
@@ -38,6 +39,13 @@ class Live:
 
     def patch(self, patch: Json) -> None:
         self.connection.client.patch(self.resource, *self._address, patch)
+
+    def command(self, command: Command) -> None:
+        if not (resource := self.connection.resource(command.kind)):
+            raise Refusal(f"This needs {command.kind.key}, which is not installed in this cluster.")
+        self.connection.client.create(
+            resource, {"apiVersion": resource.api_version, "kind": resource.kind, **command.fields}
+        )
 
     def delete(self, *, orphan: bool = False) -> None:
         self.connection.client.delete(self.resource, *self._address, orphan=orphan)
@@ -97,7 +105,9 @@ def _workloads(row: Job, job: Live, resource: Resource | None) -> list[Json]:
 
 def _mirrored_workload(row: Job, job: Live, resource: Resource) -> list[Json]:
     """By name, if it is still the job's: a selector makes the server read every Workload in the namespace."""
-    entries = QueueEntry.objects.filter(job_uid=row.uid, cluster=row.cluster_id, deleted_at=None)
+    entries = QueueEntry.objects.filter(
+        job_uid=row.uid, cluster=row.cluster_id, source=kueue.WORKLOAD.key, deleted_at=None
+    )
     if len(names := list(entries.values_list("name", flat=True))) != 1:
         return []
     found = job.connection.client.find(resource, row.namespace, names[0])

@@ -1,4 +1,4 @@
-"""Changing a job's priority in its queue."""
+"""Changing a job's priority: in Kueue's line or else, where its kind allows, for its new pods."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,17 +9,39 @@ from django.db.models import Exists, OuterRef, Q
 from jobs.actions.base import Action, Actor, Refusal, Result, forbidden
 from jobs.actions.live import LiveJob
 from jobs.actions.offered import not_offered, priority_classes, too_high
+from jobs.browse.outlook import Outlook, outlooks
 from jobs.formats.objects import nest, text
 from jobs.formats.problems import BadInput, Problem
+from jobs.kinds.facts import ApiKind
+from jobs.kinds.priorities import POD_PRIORITY_CLASS
 from jobs.models import Access, AuditEntry, Job, Outcome, PriorityClass, QueueEntry
 from jobs.queues import kueue
+from jobs.queues.facts import System
 
-_NO_QUEUE = "It is in no queue, and Kubernetes cannot change the priority of a job's pods."
+_FIXED = "It is in no queue of Kueue's, and the priority of its pods is fixed. Rerun it with another."
+_NEW_PODS_ONLY = "Only new pods get the priority, and nothing is restarted."
 
 
 class PriorityForm(forms.Form):
     # The choices are only offered: `perform` refuses any other, so that the attempt is audited.
     priority_class = forms.CharField(widget=forms.RadioSelect, max_length=253)
+
+
+def choices_for(access: Access, jobs: Sequence[Job]) -> list[Outlook]:
+    """The classes that may be used, highest first. For one job, with what each would do."""
+    highest = max((access.highest_priority(job.namespace) for job in jobs), default=0)
+    sources = {_class_kind(job.is_in_kueue).key for job in jobs}
+    classes = (
+        PriorityClass.objects.visible_to(access)
+        .filter(source__in=sources)
+        .exclude(name__startswith="system-")
+    )
+    usable = [each for each in classes.order_by("-value") if each.value <= highest]
+    return (
+        outlooks(jobs[0], usable, access)
+        if len(jobs) == 1
+        else [Outlook(each.name, each.value) for each in usable]
+    )
 
 
 class SetPriority(Action[Job]):
@@ -37,18 +59,24 @@ class SetPriority(Action[Job]):
 
     @classmethod
     def why_not(cls, target: Job) -> str:
-        return "It has finished." if not target.is_active else "" if target.queue else _NO_QUEUE
+        if not target.is_active:
+            return "It has finished."
+        return "" if target.is_in_kueue or target.job_kind.takes_new_priority else _FIXED
+
+    @classmethod
+    def caution(cls, access: Access, target: Job) -> str:
+        return "" if target.is_in_kueue else _NEW_PODS_ONLY
 
     @classmethod
     def form(cls, access: Access, targets: Sequence[Job], data: Mapping[str, Any] | None) -> forms.Form:
-        highest = max((access.highest_priority(job.namespace) for job in targets), default=0)
-        classes = PriorityClass.objects.visible_to(access).filter(source=kueue.PRIORITY_CLASS.key)
         current = {job.priority_class for job in targets}
         form = PriorityForm(data, initial={"priority_class": current.pop()} if len(current) == 1 else {})
         form.fields["priority_class"].widget.choices = [
-            (each.name, f"{each.name} ({each.value:,})")
-            for each in classes.order_by("-value")
-            if each.value <= highest
+            (
+                each.priority_class,
+                f"{each.priority_class} ({each.priority:,}){': ' if str(each) else ''}{each}",
+            )
+            for each in choices_for(access, targets)
         ]
         return form
 
@@ -56,28 +84,37 @@ class SetPriority(Action[Job]):
         wanted = self.options["priority_class"]
         entry.before, entry.after = target.priority_class, wanted
         live = LiveJob.unfinished(target)
-        classes = priority_classes(live.job.connection, kueue.PRIORITY_CLASS)
-        # Kueue would accept the label, and then neither start nor stop the job.
-        if wanted not in classes and live.situation.surroundings.has_queues:
+        queued = bool(live.situation.queue)
+        if not (queued or target.job_kind.takes_new_priority):
+            raise Refusal(_FIXED)
+        # Any name would be accepted, and then Kueue would neither start nor stop the job.
+        if wanted not in (classes := priority_classes(live.job.connection, _class_kind(queued))):
             raise BadInput(Problem(not_offered("priority class", wanted, classes), "priority_class"))
-        if not live.situation.queue:
-            raise Refusal(_NO_QUEUE)
         if reason := too_high(classes[wanted], actor.access, target.namespace):
             raise forbidden(Problem(reason, "priority_class"))
-        labelled = text(live.job.object, *kueue.PRIORITY_FIELD) == wanted
-        if labelled and live.workload and live.situation.priority == (classes[wanted], wanted):
+        if queued:
+            return self._in_line(live, wanted, classes[wanted])
+        live.job.patch(target.job_kind.priority_patch(live.job.object, wanted))
+        return Result(Outcome.DONE, f"Its priority is now {wanted}. {_NEW_PODS_ONLY}")
+
+    def effect(self) -> Q:
+        wanted = self.options["priority_class"]
+        value = PriorityClass.objects.filter(source=kueue.PRIORITY_CLASS.key, name=wanted, deleted_at=None)
+        entries = QueueEntry.objects.filter(job_uid=OuterRef("uid"), deleted_at=None, priority_class=wanted)
+        in_line = Exists(entries.filter(priority__in=value.values("value")))
+        return Q(in_line) | (~Q(queue_system=System.KUEUE) & Q(priority_class=wanted))
+
+    def _in_line(self, live: LiveJob, wanted: str, value: int) -> Result:
+        labelled = text(live.job.object, *kueue.PRIORITY_FIELD)
+        if labelled == wanted and live.workload and live.situation.priority == (value, wanted):
             return Result(Outcome.UNCHANGED, f"Its priority was already {wanted}.")
-        if not text(live.job.object, *kueue.PRIORITY_FIELD) and not target.job_kind.is_suspended(
-            live.job.object
-        ):
+        if not labelled and not live.situation.kind.is_suspended(live.job.object):
             raise Refusal(
                 "It was admitted with no priority class, and Kueue adds one only while it is suspended."
             )
         live.job.patch(nest(kueue.PRIORITY_FIELD, wanted))
         return Result(Outcome.DONE, f"Its priority is now {wanted}.")
 
-    def effect(self) -> Q:
-        wanted = self.options["priority_class"]
-        value = PriorityClass.objects.filter(source=kueue.PRIORITY_CLASS.key, name=wanted, deleted_at=None)
-        entries = QueueEntry.objects.filter(job_uid=OuterRef("uid"), deleted_at=None, priority_class=wanted)
-        return Q(Exists(entries.filter(priority__in=value.values("value"))))
+
+def _class_kind(in_kueue: bool) -> ApiKind:
+    return kueue.PRIORITY_CLASS if in_kueue else POD_PRIORITY_CLASS

@@ -13,7 +13,7 @@ from jobs.kinds import copies
 from jobs.kinds.registry import JOB_KINDS, key_of
 from jobs.limits.fields import erase_limits
 from jobs.models import Access, AuditEntry, Cluster, Job, Origin, QueueEntry, Schedule
-from jobs.queues import kueue
+from jobs.queues import gangs, kueue
 
 _naming = threading.Lock()  # Two reruns of one job at once would choose the same name.
 
@@ -47,10 +47,12 @@ class Rerun(Action[Job]):
 def copy_of(job: Job, name: str) -> Json:
     """Without what the server, the queue and Runyard added to it."""
     copy = copies.for_rerun(job.job_kind, job.manifest.load(), name)
-    entries = QueueEntry.objects.filter(job_uid=job.uid, cluster=job.cluster_id).order_by(
-        "-created_at", "-id"
-    )
+    entries = QueueEntry.objects.filter(
+        job_uid=job.uid, cluster=job.cluster_id, source=kueue.WORKLOAD.key
+    ).order_by("-created_at", "-id")
     kueue.undo_admission(job.job_kind, copy, entries.values_list("placements", flat=True).first() or {})
+    if name != job.name:
+        gangs.renew_application(job.job_kind, copy, gangs.run_id(copy, job.uid[:5]))
     return as_written(copy, job.cluster)
 
 
@@ -67,8 +69,12 @@ def changes(job: Job, to: Json) -> str:
 
 
 def description_of(job: Job | Schedule) -> Json:
-    """Empty unless it was made from one."""
-    return Origin.objects.filter(uid=job.uid).values_list("description", flat=True).first() or {}
+    """Empty unless it was made from one, and has not been changed by other means since."""
+    made = job.schedule_kind.fingerprint(job.manifest, of_template=True) if isinstance(job, Schedule) else ""
+    return (
+        Origin.objects.filter(uid=job.uid, fingerprint=made).values_list("description", flat=True).first()
+        or {}
+    )
 
 
 def next_name(job: Job) -> str:

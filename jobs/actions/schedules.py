@@ -53,7 +53,7 @@ class ResumeSchedule(_Switch):
     suspended = False
 
     @classmethod
-    def caution(cls, target: Schedule) -> str:
+    def caution(cls, access: Access, target: Schedule) -> str:
         return "" if target.is_ours else starts_at_once(target)
 
 
@@ -97,6 +97,7 @@ class DeleteSchedule(Action[Schedule]):
     label = "Delete"
     consequence = "It will be deleted from the cluster. This cannot be undone. Runyard keeps its history."
     destructive = True
+    in_rows = False
     unconfirmed = "The cluster is deleting it, but it is not gone yet."
 
     @classmethod

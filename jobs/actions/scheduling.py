@@ -18,10 +18,11 @@ from jobs.formats.manifests import Document
 from jobs.formats.objects import Json, dig, mapping, put, text
 from jobs.formats.problems import BadInput, Problem
 from jobs.kinds import copies
-from jobs.kinds.base import OWNER_ANNOTATION
+from jobs.kinds.base import OWNER_ANNOTATION, owner_of
 from jobs.kinds.registry import JOB_KINDS, key_of
 from jobs.models import AuditEntry, Origin, Outcome, Schedule
-from jobs.schedules import crd
+from jobs.queues import gangs
+from jobs.schedules import crd, plan
 from jobs.schedules.facts import read_schedule
 from jobs.schedules.kinds import CRON, RUN_SUFFIX, SCHEDULE_KINDS, ScheduleKind, blank_for
 from jobs.schedules.timing import changes_in, times_of
@@ -35,6 +36,7 @@ class ScheduleSubmission(Submission):
 
     timing: Json = field(default_factory=dict)
     editing: Schedule | None = None
+    opened_as: str = ""  # Its fingerprint when the editor was opened.
     # Filled in as they become known.
     before: Json = field(default_factory=dict)
     manifest: Json = field(default_factory=dict)
@@ -88,8 +90,10 @@ class _Saving:
         )
         self._kind.retime(schedule, changes)
         if submission.source:
-            owner = submission.editing.owner if submission.editing else self._actor.user.username
-            self._set_template(draft, owner)
+            earlier = submission.editing and (
+                owner_of(self._kind.job_of(schedule)) or submission.editing.owner
+            )
+            self._set_template(draft, self._actor.user.username if earlier is None else str(earlier))
         self._check(draft)
         entry.before, entry.after = (
             " ".join(self._kind.when(each)).strip() for each in (submission.before, schedule)
@@ -102,7 +106,11 @@ class _Saving:
         submission.is_saved, entry.uid = True, submission.accepted["metadata"]["uid"]
         if draft.description:
             Origin.objects.update_or_create(
-                uid=entry.uid, defaults={"description": draft.description.plain()}
+                uid=entry.uid,
+                defaults={
+                    "description": draft.description.plain(),
+                    "fingerprint": self._kind.fingerprint(submission.accepted, of_template=True),
+                },
             )
         elif submission.source:
             Origin.objects.filter(uid=entry.uid).delete()
@@ -132,6 +140,8 @@ class _Saving:
         if reason := self._actor.access.why_not_act(row.namespace, row.owner):
             raise Refusal(reason, HTTPStatus.FORBIDDEN)
         submission.before, submission.namespace = Live.of(row, row.schedule_kind).object, row.namespace
+        if submission.opened_as not in ("", row.schedule_kind.fingerprint(submission.before)):
+            raise Refusal("This schedule has changed since you opened it. Redo your edit in another tab.")
         submission.manifest = copy.deepcopy(submission.before)
         document = self._only_job() if submission.source else self._template_of(Document(submission.before))
         if (name := text(document.value, "name") or text(document.value, "metadata", "name")) not in (
@@ -187,6 +197,8 @@ class _Saving:
             ) from error
         if isinstance(limit := dig(schedule, "spec", "historyLimit"), int) and limit < 0:
             raise BadInput(Problem("This cannot be negative.", "spec.historyLimit"))
+        if reason := plan.unreadable_deadline(schedule):
+            raise BadInput(Problem(reason, "spec.deadline"))
         name, longest = schedule["metadata"]["name"], draft.kind.longest_name(draft.job) - len(RUN_SUFFIX)
         if len(name) > longest:
             raise BadInput(
@@ -201,6 +213,10 @@ class _Saving:
             )
         if runner and (reason := crd.why_cannot_run(runner, draft.job)):
             raise Refusal(reason)
+        if runner is not crd.Runner.RUNYARD and gangs.is_application(draft.kind, draft.job):
+            draft.warnings.append(
+                "Its runs will share one application id, so YuniKorn will merge those that overlap."
+            )
         draft.warnings += crd.doubts(runner, schedule) if runner else []
         if (row := submission.editing) and runner is not crd.Runner.RUNYARD:
             edited = Schedule(source=row.source, **vars(read_schedule(schedule)))

@@ -101,15 +101,11 @@ def is_paused(live: LiveJob) -> bool:
 
 
 def set_paused(live: LiveJob, paused: bool) -> None:
-    kind, job, connection = live.situation.kind, live.job.object, live.job.connection
+    kind, job = live.situation.kind, live.job.object
     if live.workload:
         live.workload.patch(kueue.activation(not paused))
     elif command := kind.command_to_switch(job, paused):
-        if not (resource := connection.resource(command.kind)):
-            raise Refusal(f"This needs {command.kind.key}, which is not installed in this cluster.")
-        connection.client.create(
-            resource, {"apiVersion": resource.api_version, "kind": resource.kind, **command.fields}
-        )
+        live.job.command(command)
     else:
         mark = nest(SUSPENDED_FIELD, "true" if paused else None) if live.situation.queue else {}
         live.job.patch(nest(kind.suspend_field, paused) | mark)

@@ -5,6 +5,7 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
+from jobs.actions import QUEUE_ACTIONS
 from jobs.admin.base import ReadOnlyAdmin, SuperusersOnly
 from jobs.browse.filters import AuditFilter, PriorityClassFilter, TemplateFilter
 from jobs.models import AuditEntry, Cluster, JobTemplate, Pod, PriorityClass, Queue, QueueEntry
@@ -12,6 +13,7 @@ from jobs.models import AuditEntry, Cluster, JobTemplate, Pod, PriorityClass, Qu
 
 @admin.register(Queue)
 class QueueAdmin(ReadOnlyAdmin):
+    shared_actions = QUEUE_ACTIONS
     list_display = ("name", "namespace", "kind", "parent", "state", "waiting", "admitted")
     list_filter = ("kind", "state", "namespace")
 
@@ -64,7 +66,7 @@ class TemplateAdmin(ReadOnlyAdmin):
 @admin.register(Cluster)
 class ClusterAdmin(SuperusersOnly, admin.ModelAdmin[Cluster]):
     list_display = ("name", "url", "configured", "platform")
-    fields = ("name", "url", "platform", "node_overrides")
+    fields = ("name", "url", "platform", "node_overrides", "yunikorn_url")
     readonly_fields = ("name", "url")
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:

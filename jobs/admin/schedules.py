@@ -25,6 +25,7 @@ class ScheduleForm(forms.Form):
     concurrency_policy = forms.ChoiceField(choices={each: each for each in ("Allow", "Forbid", "Replace")})
     history_limit = forms.IntegerField(required=False, help_text="Finished runs left in the cluster.")
     deadline = forms.DateTimeField(required=False, help_text="In UTC. No run starts after it.")
+    opened_as = forms.CharField(required=False, widget=forms.HiddenInput)
     job = forms.CharField(
         widget=forms.Textarea({"rows": 24, "cols": 90}),
         help_text="A manifest or a description. The schedule takes its name and namespace.",
@@ -72,7 +73,11 @@ class ScheduleAdmin(ReadOnlyAdmin):
             raise PermissionDenied
         if row:
             job = manifests.dump(template_as_written(row))
-            initial = row.schedule_kind.timing(row.manifest) | {"deadline": row.deadline, "job": job}
+            initial = row.schedule_kind.timing(row.manifest) | {
+                "deadline": row.deadline,
+                "job": job,
+                "opened_as": row.schedule_kind.fingerprint(row.manifest),
+            }
         form = ScheduleForm(request.POST or None, initial=initial)
         context = {
             **self.admin_site.each_context(request),
@@ -81,10 +86,12 @@ class ScheduleAdmin(ReadOnlyAdmin):
         }
         if form.is_valid():
             timing = dict(form.cleaned_data)
-            job = timing.pop("job")
+            job, opened_as = timing.pop("job"), timing.pop("opened_as")
             # Any warning is shown before anything is saved.
             for dry_run in (False,) if "anyway" in request.POST else (True, False):
-                submission = ScheduleSubmission(job, dry_run=dry_run, timing=timing, editing=row)
+                submission = ScheduleSubmission(
+                    job, dry_run=dry_run, timing=timing, editing=row, opened_as=opened_as
+                )
                 result = save_schedule(actor, submission)
                 if not result.accepted or submission.warnings or "check" in request.POST:
                     break

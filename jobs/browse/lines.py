@@ -1,26 +1,106 @@
-"""Places in line. They are worked out when read, because one admission would rewrite every stored one."""
+"""Who waits and who holds quota. Places are worked out when read: an admission would change them all."""
 
-from collections import Counter
-from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
-from jobs.kinds.facts import State
-from jobs.models import Job, Queue, QueueEntry
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
+
+from jobs.browse.pools import Pool
+from jobs.kinds.priorities import POD_PRIORITY_CLASS
+from jobs.models import PriorityClass, QueueEntry, ReportedLine
+from jobs.queues.facts import System
 
 
-def positions(jobs: Collection[Job]) -> dict[str, int]:
-    """By job UID, from 1: by priority and then age, among all that wait for the same cluster queue."""
-    found: dict[str, int] = {}
-    for cluster in {job.cluster_id for job in jobs if job.state == State.QUEUED}:
-        queues = Queue.objects.filter(cluster=cluster, deleted_at=None).exclude(namespace="")
-        line_of = {
-            (q.namespace, q.name): q.parent
-            for q in queues.values_list("namespace", "name", "parent", named=True)
-        }
-        waiting = QueueEntry.objects.filter(cluster=cluster, in_line=True, deleted_at=None)
-        lengths: Counter[str] = Counter()
-        in_order = waiting.order_by("-priority", "in_line_since", "uid")
-        for namespace, queue, job_uid in in_order.values_list("namespace", "queue", "job_uid"):
-            if line := line_of.get((namespace, queue)):
-                lengths[line] += 1
-                found[job_uid] = lengths[line]
-    return {job.uid: found[job.uid] for job in jobs if job.state == State.QUEUED and job.uid in found}
+@dataclass(frozen=True)
+class Place:
+    position: int  # From 1.
+    gpus_ahead: int
+
+
+class Line:
+    """The jobs that wait for one queue's quota, in its scheduler's order."""
+
+    def __init__(self, pool: Pool) -> None:
+        self.pool = pool
+        self._rows = list(
+            self.entries().order_by(F("rank").desc(), "in_line_since", "uid").values_list("id", "gpus")
+        )
+        self.is_reported = self._follow_report()
+        self.ids = [id_ for id_, _ in self._rows]
+        self._ahead = [0, *accumulate(gpus for _, gpus in self._rows)]
+        self.gpus = self._ahead[-1]
+
+    def entries(self) -> QuerySet[QueueEntry]:
+        queue = self.pool.queue
+        fed = Q(pk=None)
+        for feeder in (each.queue for each in self.pool.children if each.queue.namespace):
+            fed |= Q(namespace=feeder.namespace, queue=feeder.name)
+        waiting = QueueEntry.objects.filter(
+            cluster=queue.cluster_id, system=queue.system, in_line=True, deleted_at=None
+        )
+        # A PodGroup has only the name of its class.
+        value = PriorityClass.objects.filter(
+            source=POD_PRIORITY_CLASS.key, name=OuterRef("priority_class"), deleted_at=None
+        )
+        rank = (
+            Coalesce(Subquery(value.values("value")[:1]), Value(0))
+            if queue.system == System.VOLCANO
+            else F("priority")
+        )
+        return waiting.filter(fed if queue.system == System.KUEUE else Q(queue=queue.name)).alias(rank=rank)
+
+    @cached_property
+    def _indexes(self) -> dict[int, int]:
+        return dict(zip(self.ids, range(len(self.ids)), strict=True))
+
+    def place_of(self, entry_id: int) -> Place | None:
+        index = self._indexes.get(entry_id)
+        return None if index is None else Place(index + 1, self._ahead[index])
+
+    def part(self, start: int, count: int) -> list[QueueEntry]:
+        ids = self.ids[start : start + count]
+        found = QueueEntry.objects.defer("placements").in_bulk(ids)
+        return [found[id_] for id_ in ids if id_ in found]
+
+    def position_at(self, entry: QueueEntry, priority: int) -> int:
+        """Where it would stand with that priority."""
+        earlier = Q(in_line_since__lt=entry.in_line_since) | Q(
+            in_line_since=entry.in_line_since, uid__lt=entry.uid
+        )
+        return (
+            1
+            + self.entries()
+            .exclude(id=entry.id)
+            .filter(Q(rank__gt=priority) | Q(earlier, rank=priority))
+            .count()
+        )
+
+    def _follow_report(self) -> bool:
+        """Kueue knows things that we cannot see. Its report is used while it is of these very jobs."""
+        order = ReportedLine.objects.filter(queue=self.pool.queue.id).values_list("order", flat=True).first()
+        if not order:
+            return False
+        known = self.entries().values_list("namespace", "name", "priority", "id", "gpus")
+        by_name = {(namespace, name, priority): (id_, gpus) for namespace, name, priority, id_, gpus in known}
+        head = [by_name.pop(key) for key in map(tuple, order) if key in by_name]
+        if len(head) < len(order) or (by_name and len(order) < ReportedLine.PLACES):
+            return False
+        rest = set(by_name.values())
+        self._rows = head + [row for row in self._rows if row in rest]
+        return True
+
+
+def holders(pool: Pool) -> QuerySet[QueueEntry]:
+    """Those that hold quota in a queue or under it, the latest admitted first."""
+    queue = pool.queue
+    held = QueueEntry.objects.filter(cluster=queue.cluster_id, system=queue.system, deleted_at=None).exclude(
+        held_in=""
+    )
+    if queue.namespace:
+        held = held.filter(namespace=queue.namespace, queue=queue.name)
+    else:
+        names = [each.queue.name for each in pool.walk() if not (each.queue.namespace or each.is_cohort)]
+        held = held.filter(held_in__in=names)
+    return held.defer("placements").order_by("-held_since", "-id")

@@ -125,6 +125,10 @@ def gaps(schedule: Schedule, since: datetime = EPOCH, before: datetime | None = 
     late = Counter(schedule.runs().filter(slot_at__in=found.values("last")).values_list("slot_at", flat=True))
     kept = []
     for gap in found:
-        gap.slots -= min(late[gap.last], 1)
+        if late[gap.last]:
+            gap.slots -= 1
+            gap.last = (
+                schedule.times and schedule.times.latest(gap.first, gap.last - timedelta(seconds=1))
+            ) or gap.first
         kept += [gap] if gap.slots else []
     return kept

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from jobs.cluster.connection import connections
 from jobs.describe.build import build
 from jobs.describe.description import Description, Framework, RoleSpec
 from jobs.describe.frameworks import FRAMEWORKS
@@ -12,7 +13,8 @@ from jobs.formats.problems import BadInput
 from jobs.kinds.registry import JOB_KINDS
 from jobs.kinds.runtimes import RuntimeName
 from jobs.models import Access, Cluster, KindStatus, PriorityClass, Queue, Runtime, Tally
-from jobs.queues import kueue
+from jobs.queues import gangs, kueue, volcano
+from jobs.queues.facts import System
 
 
 def offer(access: Access) -> Offer:
@@ -24,6 +26,16 @@ def offer(access: Access) -> Offer:
     runtimes = Runtime.objects.filter(cluster=cluster, deleted_at=None).values_list(
         "namespace", "name", "framework"
     )
+    queues = list(Queue.objects.visible_to(access).values_list("name", "system", "parent"))
+    taken = {parent for _, _, parent in queues} | {
+        name for name, system, _ in queues if system == System.KUEUE
+    }
+    connection = connections.get(cluster.id)
+    schedulers = {
+        System.YUNIKORN.value: cluster.yunikorn_url,
+        System.VOLCANO.value: volcano.POD_GROUP.key in versions,
+        gangs.COSCHEDULING: connection and connection.known(gangs.COSCHEDULING_GROUP),
+    }
     return Offer(
         {key: f"{kind.group}/{versions[key]}" for key, kind in JOB_KINDS.items() if key in versions},
         has_queues=kueue.WORKLOAD.key in versions,
@@ -31,6 +43,11 @@ def offer(access: Access) -> Offer:
             RuntimeName(ns, name): each for ns, name, each in runtimes if not ns or access.can_submit(ns)
         },
         nodes=cluster.nodes(),
+        # Only a leaf takes jobs, and where two systems share a name, Kueue's queue is meant.
+        pod_queues={
+            name: system for name, system, _ in queues if system != System.KUEUE and name not in taken
+        },
+        gang_schedulers=tuple(name for name, present in schedulers.items() if present),
     )
 
 

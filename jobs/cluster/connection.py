@@ -21,6 +21,10 @@ class Connection:
         self._catalogue = discover(self.client, self._groups)
         return self._catalogue
 
+    def known(self, kind: ApiKind) -> Resource | None:
+        """As of the last discovery."""
+        return self._catalogue.find(kind)
+
     def resource(self, kind: ApiKind, version: str = "") -> Resource | None:
         """None where the kind is not installed. It may have been a moment ago, so a miss asks again."""
         wanted = replace(kind, versions=(version,)) if version else kind

@@ -28,6 +28,11 @@ def note_gaps() -> None:
         source=CRON.key, cluster__cron_runner__in=(Runner.RUNYARD, "")
     )
     until = timezone.now() - PATIENCE
+    fallen = Bookmark.objects.filter(
+        schedule__suspended=True, was_suspended=False, next_slot__lte=timezone.now()
+    )
+    if fallen.exists():
+        fallen.update(was_suspended=True)
     unchanged = Q(bookmark__expression=F("schedule"), bookmark__time_zone=F("time_zone"))
     for schedule in others.filter(~unchanged | Q(bookmark=None) | Q(bookmark__next_slot__lte=until)):
         _compare(schedule, cron.usable(schedule.schedule, schedule.time_zone), until)
@@ -49,6 +54,7 @@ def _compare(schedule: Schedule, times: cron.Cron, until: datetime) -> None:
         "expression": schedule.schedule,
         "time_zone": schedule.time_zone,
         "until": after,
+        "was_suspended": False,
         "next_slot": following if following and following <= (schedule.deadline or following) else None,
     }
     Bookmark.objects.update_or_create(schedule=schedule, defaults=fields)
@@ -66,9 +72,10 @@ def _note_between(schedule: Schedule, times: cron.Cron, after: datetime, last: d
 def _note(schedule: Schedule, times: cron.Cron, after: datetime, until: datetime) -> None:
     # The controller has started something since, and may have started these too.
     doubtful = min(until, schedule.last_scheduled_at or after)
-    if schedule.suspended:
+    going = schedule.runs().filter(Q(state__in=ACTIVE) | Q(finished_at__gt=until), created_at__lt=until)
+    if schedule.suspended or Bookmark.objects.filter(schedule=schedule, was_suspended=True).exists():
         reason = plan.SUSPENDED
-    elif schedule.concurrency_policy == "Forbid" and schedule.runs().filter(state__in=ACTIVE).exists():
+    elif schedule.concurrency_policy == "Forbid" and going.exists():
         reason = plan.STILL_RUNNING
     else:
         reason = NOT_STARTED

@@ -13,6 +13,7 @@ from jobs.formats.problems import BadInput
 from jobs.kinds.base import Retries, Role
 from jobs.limits import policy
 from jobs.queues import kueue
+from jobs.queues.facts import System
 
 DMLC_PORT = 9091
 _FIELDS = {
@@ -95,7 +96,7 @@ def _dmlc(target: Target, name: str, roles: dict[str, RoleSpec]) -> list[Json]:
 
 def _queue(job: Json, asked: Description, target: Target, offer: Offer) -> None:
     for field, value in ((kueue.QUEUE_FIELD, asked.queue), (kueue.PRIORITY_FIELD, asked.priority_class)):
-        if value:
+        if value and offer.scheduler(asked) == System.KUEUE:
             put(job, field, value)
     if asked.paused:
         put(job, target.kind.suspend_field, True)

@@ -10,6 +10,7 @@ from jobs.formats.commands import split_command
 from jobs.formats.quantities import parse_quantity
 from jobs.formats.typed import Cores, Memory, Typed, matching
 from jobs.limits.policy import NO_LIMITS, Scheduling
+from jobs.queues.gangs import Gang
 
 GPU = "nvidia.com/gpu"
 
@@ -27,6 +28,10 @@ class Framework(StrEnum):
 
 def _split(value: Any) -> Any:
     return split_command(value) if isinstance(value, str) else value
+
+
+def _switch(value: Any) -> Any:
+    return ({} if value else None) if isinstance(value, bool) else value
 
 
 def _lower(value: Any) -> Any:
@@ -122,6 +127,9 @@ class Description(Typed):
     priority_class: str = Field(default="", description="A WorkloadPriorityClass.")
     pod_priority_class: str = ""
     paused: bool = False
+    gang: Annotated[Gang | None, BeforeValidator(_switch)] = Field(
+        default=None, description="`true`, or its settings."
+    )
     scheduling: Scheduling = NO_LIMITS
     processes_per_node: Count | None = Field(default=None, description="For PyTorch.")
     slots_per_worker: Count | None = Field(default=None, description="For MPI. By default one for each GPU.")

@@ -8,6 +8,7 @@ from jobs.describe.frameworks import FRAMEWORKS, Target
 from jobs.formats.problems import BadInput, Problem
 from jobs.kinds.runtimes import RuntimeName
 from jobs.limits.nodes import Nodes
+from jobs.queues.facts import System
 
 # Others, such as DeepSpeed's, may well run one of these frameworks.
 _OWN_RUNTIMES = {target.runtime_framework for rules in FRAMEWORKS.values() for target in rules.targets} - {""}
@@ -19,6 +20,16 @@ class Offer:
     has_queues: bool = False
     runtimes: Mapping[RuntimeName, str] = field(default_factory=dict)  # With its framework.
     nodes: Nodes = field(default_factory=Nodes)
+    pod_queues: Mapping[str, str] = field(
+        default_factory=dict
+    )  # Those of Volcano and YuniKorn, with the system.
+    gang_schedulers: tuple[str, ...] = ()  # Best first.
+
+    def scheduler(self, asked: Description) -> str:
+        """Empty for the cluster's ordinary one, with no queue."""
+        if asked.queue:
+            return self.pod_queues.get(asked.queue, System.KUEUE if self.has_queues else "")
+        return next(iter(self.gang_schedulers), "") if asked.gang else ""
 
     def targets(self, framework: Framework) -> list[Target]:
         return [
@@ -48,9 +59,9 @@ class Offer:
             raise BadInput(Problem(f"Here {label} runs as one of: {kinds}.", "run_as"))
 
         def misfit(target: Target) -> tuple[bool, bool]:
-            return bool(asked.runtime) and not target.runtime_framework, bool(
-                asked.queue
-            ) and not self.is_queueable(target)
+            return bool(asked.runtime) and not target.runtime_framework, self.scheduler(
+                asked
+            ) == System.KUEUE and not self.is_queueable(target)
 
         return min(named, key=misfit)
 

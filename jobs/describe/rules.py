@@ -7,6 +7,7 @@ from jobs.describe.description import Description, RoleSpec
 from jobs.describe.frameworks import FRAMEWORKS, ROLE_LABELS, Target
 from jobs.describe.offer import Offer
 from jobs.formats.problems import Problem
+from jobs.queues.facts import System
 
 _WORKING = {"master", "chief", "worker"}
 
@@ -81,14 +82,23 @@ def _options(asked: Description, target: Target) -> Iterator[Problem]:
 
 
 def _queueing(asked: Description, target: Target, offer: Offer) -> Iterator[Problem]:
-    if asked.queue and not offer.has_queues:
-        yield Problem("Kueue is not installed in this cluster, so it has no queues.", "queue")
-    elif asked.queue and not offer.is_queueable(target):
+    scheduler = offer.scheduler(asked)
+    if asked.queue and not scheduler:
+        names = ", ".join(sorted(offer.pod_queues))
+        yield Problem(
+            f"There is no such queue. Choose one of: {names}." if names else "This cluster has no queues.",
+            "queue",
+        )
+    elif asked.gang and not scheduler:
+        yield Problem(
+            "This takes a queue of Kueue's, or YuniKorn, Volcano or coscheduling in the cluster.", "gang"
+        )
+    elif scheduler == System.KUEUE and not offer.is_queueable(target):
         yield Problem(
             f"Kueue does not take in this cluster's {target.kind.label}, so it would not wait.", "queue"
         )
-    if asked.priority_class and not asked.queue:
-        yield Problem("This orders the jobs of a queue, so choose a queue too.", "priority_class")
+    if asked.priority_class and scheduler != System.KUEUE:
+        yield Problem("This orders the jobs of a queue of Kueue's, so choose one too.", "priority_class")
     if asked.paused and not target.kind.suspend_field:
         yield Problem(f"A {target.kind.label} cannot be created paused.", "paused")
 

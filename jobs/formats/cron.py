@@ -243,6 +243,6 @@ def _go_duration(text: str) -> timedelta:
     unsigned = text[1:] if text.startswith(("+", "-")) else text
     parts = _GO_PART.findall(unsigned)
     seconds = sum(Decimal(number) * Decimal(_GO_UNITS[unit]) for number, unit in parts)
-    if unsigned != "0" and (not parts or "".join(map("".join, parts)) != unsigned or seconds > 2**33):
+    if unsigned != "0" and (not parts or "".join(map("".join, parts)) != unsigned or seconds > 2**32):
         raise ValueError(f"“{text}” is not a duration such as 90m or 1h30m. The largest unit is h")
     return timedelta(seconds=1 if text.startswith("-") else max(int(seconds), 1))

@@ -42,7 +42,7 @@ def integer(value: Any, *path: str | int, default: int = 0) -> int:
 
 def timestamp(value: Any, *path: str | int) -> datetime | None:
     try:
-        moment = datetime.fromisoformat(text(value, *path))
+        moment = datetime.fromisoformat(text(value, *path).upper())
         return moment.astimezone(UTC) if moment.tzinfo and 1970 <= moment.year < 9999 else None
     except ValueError:
         return None

@@ -71,6 +71,8 @@ class JobKind(ApiKind, ABC):
     suspend_field: ClassVar[tuple[str, ...]] = ()
     name_label: ClassVar[str] = ""  # The label that tells a pod its job's name.
     names_hosts: ClassVar[bool] = True  # So its own name must suit DNS.
+    operator_makes_gangs: ClassVar[bool] = False  # If it was told to, which cannot be seen.
+    takes_new_priority: ClassVar[bool] = False  # For the pods that it creates from then on.
     replaces_deleted_pods: ClassVar[bool] = False  # Safely, so that this can stand in for a suspension.
 
     @abstractmethod
@@ -159,6 +161,13 @@ class JobKind(ApiKind, ABC):
     def first_host(self, job_name: str, role: str) -> str:
         """Where the other pods find the first of a role."""
         return f"{job_name}-{role.lower()}-0"
+
+    def join_gang(self, job: Json, volcano: bool, size: int, queue: str, timeout: int | None) -> bool:
+        """Sets its own fields for Volcano or else coscheduling, and says whether it has any."""
+        return False
+
+    def priority_patch(self, job: Json, name: str) -> Json:
+        raise NotImplementedError(f"The priority of a {self.label} is fixed")
 
     def deadline_field(self, job: Json) -> tuple[str, ...]:
         """Only if it fires on time."""

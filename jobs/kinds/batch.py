@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from jobs.formats.objects import Json, condition, integer, mapping, timestamp
+from jobs.formats.objects import Json, condition, integer, mapping, put, timestamp
 from jobs.kinds.base import LABEL_LENGTH, JobKind, Retries, Role
 from jobs.kinds.facts import EPOCH, State, Verdict, sentence
 from jobs.kinds.pods import PodFacts
@@ -79,6 +79,19 @@ class BatchJob(JobKind):
     def assemble(self, roles: Sequence[Role]) -> Json:
         (role,) = roles
         return (indexed(role.replicas) if role.replicas > 1 else {}) | {"template": role.template}
+
+    def join_gang(self, job: Json, volcano: bool, size: int, queue: str, timeout: int | None) -> bool:
+        if volcano:
+            # Volcano makes a PodGroup for the pods of any Job, from these.
+            put(job, ("metadata", "annotations", "scheduling.volcano.sh/group-min-member"), str(size))
+            put(job, ("spec", "template", "spec", "schedulerName"), "volcano")
+        if volcano and queue:
+            put(
+                job,
+                ("spec", "template", "metadata", "annotations", "scheduling.volcano.sh/queue-name"),
+                queue,
+            )
+        return volcano
 
     def deadline_field(self, job: Json) -> tuple[str, ...]:
         return ("spec", "activeDeadlineSeconds")

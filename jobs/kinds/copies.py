@@ -92,8 +92,10 @@ def masked(value: Any, in_env: bool = False) -> Any:
     if isinstance(value, list):
         return [masked(item, in_env) for item in value]
     if not isinstance(value, dict):
-        return value
+        return MASK if in_env else value
     return {
-        key: MASK if (in_env and key == "value") or key in _SECRET_FIELDS else masked(item, key == "env")
+        key: MASK
+        if key in _SECRET_FIELDS
+        else masked(item, key == "env" or (in_env and key not in ("name", "valueFrom")))
         for key, item in value.items()
     }

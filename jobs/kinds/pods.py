@@ -44,6 +44,7 @@ class PodFacts(Facts):
     reason: str = ""  # What holds it up now, if anything.
     message: str = ""
     container: str = ""  # The one whose log matters.
+    application: str = ""  # For a scheduler that knows jobs only by such a label.
     gpus: int = 0
     restarts: int = 0
     exit_code: int | None = None

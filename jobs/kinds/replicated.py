@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from jobs.formats.objects import Json, condition, integer, mapping, put, timestamp
+from jobs.formats.objects import Json, condition, dig, integer, mapping, put, timestamp
 from jobs.kinds.base import JobKind, Retries, Role
 from jobs.kinds.batch import ending
 from jobs.kinds.facts import EPOCH, State, Verdict
@@ -12,6 +12,9 @@ from jobs.kinds.pods import PodFacts
 
 @dataclass(frozen=True)
 class ReplicatedJob(JobKind):
+    takes_new_priority = True
+    operator_makes_gangs = True
+
     roles_field: str
 
     def roles(self, job: Json) -> list[Role]:
@@ -36,6 +39,25 @@ class ReplicatedJob(JobKind):
         put(job, (*self.run_policy(), "cleanPodPolicy"), "Running")
         specs = {role.name: {"replicas": role.replicas, "template": role.template} for role in roles}
         return mapping(job, "spec") | {self.roles_field: specs}
+
+    def priority_patch(self, job: Json, name: str) -> Json:
+        patch: Json = {}
+        for path in self.priority_fields(job):
+            # The server works a pod's bare number out from its class, and refuses one that differs.
+            if dig(job, *path) is not None or path[-2:] == ("spec", "priorityClassName"):
+                put(patch, tuple(map(str, path)), None if path[-1] == "priority" else name)
+        return patch
+
+    def join_gang(self, job: Json, volcano: bool, size: int, queue: str, timeout: int | None) -> bool:
+        fields = {"minAvailable": size, "queue": queue, "scheduleTimeoutSeconds": timeout}
+        put(
+            job,
+            (*self.run_policy(), "schedulingPolicy"),
+            {name: value for name, value in fields.items() if value},
+        )
+        for role in self.roles(job) if volcano else ():
+            role.pod_spec["schedulerName"] = "volcano"
+        return True
 
     def set_retries(self, job: Json, retries: Retries) -> None:
         for role in self.roles(job):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import cast
 
-from jobs.formats.objects import Json, mapping, mappings
+from jobs.formats.objects import INT32_MAX, Json, mapping, mappings
 from jobs.formats.quantities import quantity_or_zero
 
 Resources = dict[str, Decimal]
@@ -35,8 +35,8 @@ def resource_name(resource: str) -> str:
     return "GPU" if resource.endswith("/gpu") else "CPU" if resource == "cpu" else resource
 
 
-def gpus_in(resources: Mapping[str, Decimal]) -> int:
-    return int(sum(amount for name, amount in resources.items() if is_gpu(name)))
+def gpus_in(resources: Mapping[str, Decimal | float]) -> int:
+    return min(int(sum(float(amount) for name, amount in resources.items() if is_gpu(name))), INT32_MAX)
 
 
 def _container_requests(container: Json) -> Counter[str]:

@@ -14,6 +14,7 @@ _POD_LOSSES = ["PodFailed", "PodEvicted"]
 
 class VolcanoJob(JobKind):
     names_hosts = False
+    takes_new_priority = True
 
     @property
     def label(self) -> str:
@@ -73,6 +74,13 @@ class VolcanoJob(JobKind):
 
     def priority_fields(self, job: Json) -> list[Path]:
         return [("spec", "priorityClassName"), *super().priority_fields(job)]
+
+    def priority_patch(self, job: Json, name: str) -> Json:
+        return {"spec": {"priorityClassName": name}}
+
+    def join_gang(self, job: Json, volcano: bool, size: int, queue: str, timeout: int | None) -> bool:
+        job["spec"] |= {"queue": queue} if queue else {}  # All its pods are a gang by default.
+        return volcano
 
     def renew(self, job: Json, name: str) -> None:
         for volume in mappings(job, "spec", "volumes"):

@@ -84,6 +84,21 @@ class Migration(migrations.Migration):
                 ("trouble_since", models.DateTimeField(blank=True, null=True)),
                 ("cron_runner", models.TextField(blank=True, help_text="Whose CRD for Cron is installed.")),
                 (
+                    "yunikorn_url",
+                    models.CharField(
+                        blank=True,
+                        help_text="Such as http://yunikorn-service.yunikorn:9080",
+                        max_length=200,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^https?://[^\\s?#@]+\\Z",
+                                "Give an address that starts with http:// or https://.",
+                            )
+                        ],
+                        verbose_name="YuniKorn's address",
+                    ),
+                ),
+                (
                     "platform",
                     models.CharField(
                         blank=True,
@@ -139,6 +154,7 @@ class Migration(migrations.Migration):
                 ("state_since", models.DateTimeField()),
                 ("owner", models.TextField(blank=True)),
                 ("queue", models.TextField(blank=True)),
+                ("queue_system", models.TextField(blank=True)),
                 ("priority", models.IntegerField(default=0)),
                 ("priority_class", models.TextField(blank=True)),
                 ("gpus", models.IntegerField(default=0, verbose_name="GPUs")),
@@ -162,6 +178,13 @@ class Migration(migrations.Migration):
                 ),
                 ("started_at", models.DateTimeField(blank=True, null=True, verbose_name="started")),
                 ("finished_at", models.DateTimeField(blank=True, null=True, verbose_name="finished")),
+                (
+                    "held_gpus",
+                    models.IntegerField(
+                        default=0, help_text="By the pods of a finished job.", verbose_name="GPUs still held"
+                    ),
+                ),
+                ("limit_seconds", models.IntegerField(default=0, help_text="Its time limit, if it has one.")),
                 ("ran_seconds", models.FloatField(default=0, help_text="Before its present state.")),
                 (
                     "waited_seconds",
@@ -187,7 +210,61 @@ class Migration(migrations.Migration):
             fields=[
                 ("uid", models.TextField(primary_key=True, serialize=False, verbose_name="UID")),
                 ("description", models.JSONField()),
+                (
+                    "fingerprint",
+                    models.TextField(blank=True, help_text="Of the schedule's template that it became."),
+                ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Queue",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("source", models.TextField(help_text="Kind and API group.")),
+                ("uid", models.TextField(verbose_name="UID")),
+                ("namespace", models.TextField(blank=True)),
+                ("name", models.TextField()),
+                ("created_at", models.DateTimeField(verbose_name="created")),
+                ("deleted_at", models.DateTimeField(blank=True, null=True, verbose_name="deleted")),
+                ("system", models.TextField()),
+                ("kind", models.TextField()),
+                (
+                    "parent",
+                    models.TextField(blank=True, help_text="The queue that this one feeds, or its cohort."),
+                ),
+                ("state", models.TextField()),
+                ("message", models.TextField(blank=True)),
+                (
+                    "strict",
+                    models.BooleanField(
+                        default=False, help_text="A job that does not fit blocks those behind it."
+                    ),
+                ),
+                ("fair", models.BooleanField(default=False, help_text="Its order depends on recent use.")),
+                ("preempts", models.BooleanField(default=False)),
+                ("reclaims", models.BooleanField(default=False)),
+                ("checks", models.JSONField(default=list, verbose_name="admission checks")),
+                ("waiting", models.IntegerField(default=0)),
+                ("admitted", models.IntegerField(default=0)),
+                ("quotas", models.JSONField(default=list)),
+                (
+                    "cluster",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="jobs.cluster",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Bookmark",
@@ -205,6 +282,7 @@ class Migration(migrations.Migration):
                 ("time_zone", models.TextField(blank=True)),
                 ("until", models.DateTimeField()),
                 ("next_slot", models.DateTimeField(null=True)),
+                ("was_suspended", models.BooleanField(default=False, help_text="When that slot fell.")),
             ],
         ),
         migrations.AddField(
@@ -500,6 +578,7 @@ class Migration(migrations.Migration):
                 ("stopping", models.BooleanField(default=False)),
                 ("reason", models.TextField(blank=True)),
                 ("message", models.TextField(blank=True)),
+                ("application", models.TextField(blank=True)),
                 ("container", models.TextField(blank=True)),
                 ("gpus", models.IntegerField(default=0, verbose_name="GPUs")),
                 ("restarts", models.IntegerField(default=0)),
@@ -557,43 +636,19 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Queue",
+            name="ReportedLine",
             fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    "queue",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        serialize=False,
+                        to="jobs.queue",
                     ),
                 ),
-                ("source", models.TextField(help_text="Kind and API group.")),
-                ("uid", models.TextField(verbose_name="UID")),
-                ("namespace", models.TextField(blank=True)),
-                ("name", models.TextField()),
-                ("created_at", models.DateTimeField(verbose_name="created")),
-                ("deleted_at", models.DateTimeField(blank=True, null=True, verbose_name="deleted")),
-                ("kind", models.TextField()),
-                (
-                    "parent",
-                    models.TextField(blank=True, help_text="The queue that this one feeds, or its cohort."),
-                ),
-                ("state", models.TextField()),
-                ("message", models.TextField(blank=True)),
-                ("waiting", models.IntegerField(default=0)),
-                ("admitted", models.IntegerField(default=0)),
-                ("quotas", models.JSONField(default=list)),
-                (
-                    "cluster",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="jobs.cluster",
-                    ),
-                ),
+                ("order", models.JSONField(help_text="The namespace, name and priority of each Workload.")),
             ],
-            options={
-                "abstract": False,
-            },
         ),
         migrations.CreateModel(
             name="QueueEntry",
@@ -611,7 +666,18 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(verbose_name="created")),
                 ("deleted_at", models.DateTimeField(blank=True, null=True, verbose_name="deleted")),
                 ("job_uid", models.TextField(db_index=True, verbose_name="job UID")),
+                ("system", models.TextField()),
                 ("queue", models.TextField()),
+                ("requests", models.JSONField(default=dict)),
+                ("gpus", models.IntegerField(default=0, verbose_name="GPUs")),
+                ("limit_seconds", models.IntegerField(default=0)),
+                ("held_in", models.TextField(blank=True)),
+                ("flavors", models.JSONField(default=dict)),
+                ("held_since", models.DateTimeField(blank=True, null=True)),
+                ("gang_size", models.IntegerField(default=0)),
+                ("gang_reserved", models.IntegerField(default=0)),
+                ("preempted_by", models.TextField(blank=True)),
+                ("raw_message", models.TextField(blank=True)),
                 ("priority", models.IntegerField(default=0)),
                 ("priority_class", models.TextField(blank=True)),
                 ("placements", models.JSONField(default=dict)),
@@ -795,6 +861,18 @@ class Migration(migrations.Migration):
                 condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="job_due"
             ),
         ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(
+                condition=models.Q(("held_gpus__gt", 0)), fields=["finished_at"], name="job_holding"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(
+                condition=models.Q(("state", "Failed")), fields=["finished_at"], name="job_failed"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="job",
             constraint=models.UniqueConstraint(fields=("uid", "cluster"), name="one_job_per_uid"),
@@ -847,8 +925,27 @@ class Migration(migrations.Migration):
             model_name="queueentry",
             index=models.Index(
                 condition=models.Q(("deleted_at", None), ("in_line", True)),
-                fields=["cluster", "-priority", "in_line_since", "uid", "namespace", "queue", "job_uid"],
+                fields=[
+                    "cluster",
+                    "system",
+                    "-priority",
+                    "in_line_since",
+                    "uid",
+                    "namespace",
+                    "queue",
+                    "gpus",
+                    "in_line",
+                    "deleted_at",
+                ],
                 name="entry_line",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="queueentry",
+            index=models.Index(
+                condition=models.Q(("deleted_at", None), models.Q(("held_in", ""), _negated=True)),
+                fields=["cluster", "system", "held_in"],
+                name="entry_held",
             ),
         ),
         migrations.AddConstraint(

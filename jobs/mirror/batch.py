@@ -82,7 +82,7 @@ class Batch:
         for model in _BELONG_TO_JOBS:
             uids = {u.facts.uid for u in owned if u.table.model is model and not u.job_uid}
             if model is JobPart:
-                uids |= {u.job_uid for u in owned if u.table is not ENTRIES}
+                uids |= {u.job_uid for u in owned if u.table.kind != ENTRIES.kind}
             if uids:
                 parents.update(self._in_cluster(model, uid__in=uids).values_list("uid", "job_uid"))
         return parents | {u.facts.uid: u.job_uid for u in owned if u.job_uid}

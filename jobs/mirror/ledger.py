@@ -3,15 +3,16 @@
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from jobs.formats.objects import Json, text
+from jobs.formats.objects import Json, integer, text
 from jobs.kinds.base import JobKind, owner_of
 from jobs.kinds.facts import FINISHED, Facts, State, Verdict, identity
 from jobs.kinds.pods import PodFacts
 from jobs.kinds.runtimes import RUNTIME_KEY, without_runtime
+from jobs.limits.policy import in_force
 from jobs.limits.steps import Progress, next_step
 from jobs.models import Job
 from jobs.queues import kueue
-from jobs.queues.facts import EntryFacts
+from jobs.queues.facts import EntryFacts, System
 from jobs.schedules.facts import slot_of
 from jobs.schedules.kinds import parent_schedule
 from jobs.state import Fate, Situation, Surroundings, judge
@@ -27,6 +28,9 @@ class JobFacts(Facts):
     state_since: datetime
     owner: str
     queue: str
+    queue_system: str
+    held_gpus: int
+    limit_seconds: int
     priority: int
     priority_class: str
     gpus: int
@@ -72,10 +76,11 @@ class Ledger:
         job, before = self.manifest, self.facts
         if RUNTIME_KEY not in job and (name := self.kind.runtime(job)) in surroundings.runtimes and name:
             job = self.manifest = job | {RUNTIME_KEY: surroundings.runtimes[name]}
-        entry = kueue.current(self.entries.values())
+        entry = kueue.current(each for each in self.entries.values() if each.system == System.KUEUE)
         if entry and entry.deleted_at and not text(job, *kueue.QUEUE_FIELD):
             entry = None  # The job has left its queue.
-        situation = Situation(self.kind, job, entry, list(self.pods.values()), self.fate, surroundings)
+        gang = kueue.current(each for each in self.entries.values() if each.system != System.KUEUE)
+        situation = Situation(self.kind, job, entry, list(self.pods.values()), self.fate, surroundings, gang)
         verdict = judge(situation)
         if (
             before
@@ -102,7 +107,10 @@ class Ledger:
             message=verdict.message,
             state_since=since,
             owner=owner_of(job),
-            queue=situation.queue,
+            queue=situation.queue or (gang.queue if gang else ""),
+            queue_system=System.KUEUE.value if situation.queue else str(gang.system) if gang else "",
+            held_gpus=situation.held_gpus if verdict.state in FINISHED and self.fate is Fate.PRESENT else 0,
+            limit_seconds=in_force(job).timeout or integer(job, *self.kind.deadline_field(job)),
             priority=priority,
             priority_class=priority_class,
             gpus=self.kind.gpus(job),

@@ -16,6 +16,8 @@ from jobs.kinds.registry import COMMAND_KINDS
 from jobs.mirror.sources import KINDS
 from jobs.mirror.watches import Watches
 from jobs.models import Cluster, KindStatus, SyncState
+from jobs.queues import kueue
+from jobs.queues.gangs import COSCHEDULING_GROUP
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +32,10 @@ class Mirror:
         timing: Timing | None = None,
         rediscover_seconds: float = 5,
     ) -> None:
-        self._connection = Connection(client, {kind.group for kind in (*KINDS.values(), *COMMAND_KINDS)})
+        self._connection = Connection(
+            client,
+            {kind.group for kind in (*KINDS.values(), *COMMAND_KINDS, kueue.VISIBILITY, COSCHEDULING_GROUP)},
+        )
         self._simulated = simulated
         self._platform = platform
         self._timing = timing or Timing()
@@ -106,7 +111,7 @@ class Mirror:
             )
         self._cluster, self._trouble = cluster, ""
         connections[cluster.id] = self._connection
-        self._watches = Watches(cluster.id, client, self._timing, self._doubt)
+        self._watches = Watches(cluster.id, self._connection, self._timing, self._doubt)
         hints.announce([hints.CLUSTER])
 
     def _release(self) -> None:

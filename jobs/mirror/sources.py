@@ -15,7 +15,7 @@ from jobs.kinds.registry import JOB_KINDS, PART_KINDS, parent_job
 from jobs.kinds.runtimes import CLUSTER_RUNTIME, RUNTIME, RuntimeFacts, read_runtime
 from jobs.models import JobPart, Pod, PriorityClass, Queue, QueueEntry, Runtime, Schedule
 from jobs.models.base import Mirrored
-from jobs.queues import kueue
+from jobs.queues import kueue, kueue_queues, volcano, yunikorn
 from jobs.queues.facts import EntryFacts, QueueFacts
 from jobs.schedules.facts import ScheduleFacts, read_schedule
 from jobs.schedules.kinds import SCHEDULE_KINDS
@@ -41,7 +41,17 @@ def _owning_job(obj: Json) -> str | None:
     return None if controller_of(obj) else ""
 
 
-PODS = Table(POD, Pod, PodFacts, read_pod, job_uid=_owning_job)
+def _read_pod(pod: Json) -> PodFacts:
+    return replace(read_pod(pod), application=yunikorn.application_of(pod))
+
+
+PODS = Table(
+    POD,
+    Pod,
+    PodFacts,
+    _read_pod,
+    job_uid=lambda pod: None if yunikorn.is_placeholder(pod) else _owning_job(pod),
+)
 ENTRIES = Table(kueue.WORKLOAD, QueueEntry, EntryFacts, kueue.read_workload, hints.LINES, kueue.job_uid)
 PARTS = {
     key: Table(kind, JobPart, Facts, lambda obj: Facts(**identity(obj)), job_uid=_owning_job)
@@ -55,8 +65,12 @@ TABLES = {
         *(PARTS[key] for key in PART_KINDS),
         *(Table(kind, Runtime, RuntimeFacts, read_runtime) for kind in (CLUSTER_RUNTIME, RUNTIME)),
         *(
-            Table(kind, Queue, QueueFacts, kueue.read_queue, hints.QUEUES)
-            for kind in (kueue.CLUSTER_QUEUE, kueue.LOCAL_QUEUE)
+            Table(kind, Queue, QueueFacts, kueue_queues.read_queue, hints.QUEUES)
+            for kind in (kueue.COHORT, kueue.CLUSTER_QUEUE, kueue.LOCAL_QUEUE)
+        ),
+        Table(volcano.QUEUE, Queue, QueueFacts, volcano.read_queue, hints.QUEUES),
+        Table(
+            volcano.POD_GROUP, QueueEntry, EntryFacts, volcano.read_pod_group, hints.LINES, volcano.job_uid
         ),
         *(
             Table(kind, PriorityClass, PriorityClassFacts, read_priority_class, hints.QUEUES)
@@ -66,6 +80,19 @@ TABLES = {
             Table(kind, Schedule, ScheduleFacts, read_schedule, hints.SCHEDULES)
             for kind in SCHEDULE_KINDS.values()
         ),
+    )
+}
+POLLED = {
+    table.kind.key: table
+    for table in (
+        Table(
+            yunikorn.QUEUE,
+            Queue,
+            QueueFacts,
+            lambda queue: next(yunikorn.read_queues(queue, {})),
+            hints.QUEUES,
+        ),
+        Table(yunikorn.APPLICATION, QueueEntry, EntryFacts, yunikorn.read_application, hints.LINES),
     )
 }
 KINDS: dict[str, ApiKind] = {**{key: table.kind for key, table in TABLES.items()}, **JOB_KINDS}

@@ -14,7 +14,7 @@ from jobs.kinds.registry import JOB_KINDS
 from jobs.kinds.runtimes import RuntimeName
 from jobs.mirror import rows
 from jobs.mirror.batch import Batch
-from jobs.mirror.sources import PARTS, TABLES, JobUpdate, RowUpdate, Update
+from jobs.mirror.sources import PARTS, POLLED, TABLES, JobUpdate, RowUpdate, Update
 from jobs.models import Job, KindStatus, PriorityClass, Runtime, SyncState
 from jobs.queues import kueue
 from jobs.state import Fate, Surroundings
@@ -58,7 +58,7 @@ class Store:
     def complete(self, listing: Complete) -> None:
         """A list shows a deletion only by absence."""
         key, now = listing.key, timezone.now()
-        table = PARTS.get(key) or TABLES[key]
+        table = (TABLES | PARTS | POLLED)[key]
         present = table.model._default_manager.filter(cluster=self._cluster_id, source=key, deleted_at=None)
         gone = sorted(set(present.values_list("uid", flat=True)) - listing.uids)
         for start in range(0, len(gone), BATCH_SIZE):

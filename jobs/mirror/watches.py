@@ -7,11 +7,13 @@ from functools import partial
 
 from django.utils import timezone
 
-from jobs.cluster import Client, Reflector, Resource
+from jobs.cluster import Reflector, Resource
+from jobs.cluster.connection import Connection
 from jobs.cluster.discovery import Catalogue
 from jobs.cluster.reflector import Change, Event, Listed, Timing
 from jobs.formats.objects import text
 from jobs.kinds.registry import JOB_KINDS
+from jobs.mirror.polls import Polls
 from jobs.mirror.sources import KINDS, TABLES, translate
 from jobs.mirror.store import Complete, Report, Store
 from jobs.mirror.writer import Writer
@@ -23,15 +25,19 @@ HEAD_START_SECONDS = 10
 
 
 class Watches:
-    def __init__(self, cluster_id: int, client: Client, timing: Timing, doubt: threading.Event) -> None:
+    def __init__(
+        self, cluster_id: int, connection: Connection, timing: Timing, doubt: threading.Event
+    ) -> None:
         """`doubt` is set when a watch fails, since the kind or the whole cluster may have gone."""
         self.cluster_id = cluster_id
-        self._client = client
+        self._client = connection.client
         self._timing = timing
         self._doubt = doubt
         self._reflectors: dict[str, Reflector] = {}
         self._writer = Writer(Store(cluster_id))
         self._writer.start()
+        self._polls = Polls(cluster_id, connection, self._writer.put)
+        self._polls.start()
 
     def follow(self, catalogue: Catalogue, stopping: threading.Event) -> None:
         # Jobs go last: each is then written once, in its true state, with no made-up first transition.
@@ -46,6 +52,7 @@ class Watches:
     def stop(self) -> None:
         for reflector in self._reflectors.values():
             reflector.stop()
+        self._polls.stop()
         self._writer.stop()
 
     def _follow(self, key: str, catalogue: Catalogue) -> Reflector | None:

@@ -2,7 +2,7 @@ from jobs.models.access import Access, Grant, Role
 from jobs.models.audit import AuditEntry, Outcome, WaitingResume
 from jobs.models.clusters import Cluster, KindStatus, SyncState
 from jobs.models.jobs import Job, JobPart, Manifest, Pod, Tally, Transition
-from jobs.models.queues import PriorityClass, Queue, QueueEntry
+from jobs.models.queues import PriorityClass, Queue, QueueEntry, ReportedLine
 from jobs.models.schedules import Bookmark, Gap, Schedule
 from jobs.models.sources import JobTemplate, Origin, Runtime
 
@@ -24,6 +24,7 @@ __all__ = [
     "PriorityClass",
     "Queue",
     "QueueEntry",
+    "ReportedLine",
     "Role",
     "Runtime",
     "Schedule",

@@ -134,7 +134,7 @@ class Access:
     def why_not_act(self, namespace: str, owner: str) -> str:
         if reason := self.why_not_submit(namespace):
             return reason
-        if self._operates(namespace) or (owner and owner == self.username):
+        if self.operates(namespace) or (owner and owner == self.username):
             return ""
         return f"Only its owner or an operator of {namespace} may do this."
 
@@ -142,14 +142,14 @@ class Access:
         return self.superuser or any(right.allow_privileged for right in self._writing(namespace))
 
     def highest_priority(self, namespace: str) -> float:
-        if self._operates(namespace):
+        if self.operates(namespace):
             return float("inf")
         limits = [right.max_priority for right in self._writing(namespace)]
         return max(
             (HIGHEST_USER_PRIORITY if limit is None else limit for limit in limits), default=float("-inf")
         )
 
-    def _operates(self, namespace: str) -> bool:
+    def operates(self, namespace: str) -> bool:
         return self.superuser or any(right.role == Role.OPERATOR for right in self._writing(namespace))
 
     def _writing(self, namespace: str) -> list[Right]:

@@ -1,4 +1,5 @@
 from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator
 from django.db import models
 
 from jobs.formats.problems import BadInput
@@ -16,6 +17,15 @@ class Cluster(models.Model):
     trouble = models.TextField(blank=True, help_text="Why the cluster cannot be reached now.")
     trouble_since = models.DateTimeField(null=True, blank=True)
     cron_runner = models.TextField(blank=True, help_text="Whose CRD for Cron is installed.")
+    yunikorn_url = models.CharField(
+        "YuniKorn's address",
+        max_length=200,
+        blank=True,
+        validators=[
+            RegexValidator(r"^https?://[^\s?#@]+\Z", "Give an address that starts with http:// or https://.")
+        ],
+        help_text="Such as http://yunikorn-service.yunikorn:9080",
+    )
     platform = models.CharField(
         max_length=16,
         blank=True,

@@ -11,12 +11,15 @@ from jobs.kinds.runtimes import without_runtime
 from jobs.models.access import Access
 from jobs.models.base import Mirrored, ScopedQuerySet, present_index
 from jobs.models.clusters import Cluster
+from jobs.queues.facts import System
 
 STATES = [(state.value, state.value) for state in State]
 
 
 class Job(Mirrored):
     """Kept narrow, for lists. Its manifest, pods and transitions live beside it."""
+
+    DEGRADED = ("Degraded", "Restarting")  # As the reason of a running job.
 
     api_version = models.TextField("API version")
     kind = models.TextField()
@@ -26,6 +29,7 @@ class Job(Mirrored):
     state_since = models.DateTimeField()
     owner = models.TextField(blank=True)
     queue = models.TextField(blank=True)
+    queue_system = models.TextField(blank=True)
     priority = models.IntegerField(default=0)
     priority_class = models.TextField(blank=True)
     gpus = models.IntegerField("GPUs", default=0)
@@ -40,6 +44,8 @@ class Job(Mirrored):
     )
     started_at = models.DateTimeField("started", null=True, blank=True)
     finished_at = models.DateTimeField("finished", null=True, blank=True)
+    held_gpus = models.IntegerField("GPUs still held", default=0, help_text="By the pods of a finished job.")
+    limit_seconds = models.IntegerField(default=0, help_text="Its time limit, if it has one.")
     ran_seconds = models.FloatField(default=0, help_text="Before its present state.")
     waited_seconds = models.FloatField(default=0, help_text="Queued or pending, before its present state.")
     due_at = models.DateTimeField("next limit due", null=True, blank=True)
@@ -56,6 +62,8 @@ class Job(Mirrored):
             models.Index(fields=["name"], name="job_by_name"),
             models.Index(fields=["owner", "created_at"], name="job_by_owner"),
             models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="job_due"),
+            models.Index(fields=["finished_at"], condition=models.Q(held_gpus__gt=0), name="job_holding"),
+            models.Index(fields=["finished_at"], condition=models.Q(state="Failed"), name="job_failed"),
         ]
 
     def get_absolute_url(self) -> str:
@@ -68,6 +76,14 @@ class Job(Mirrored):
     @property
     def is_active(self) -> bool:
         return self.state in ACTIVE
+
+    @property
+    def is_in_kueue(self) -> bool:
+        return self.queue_system == System.KUEUE
+
+    @property
+    def is_degraded(self) -> bool:
+        return self.state == State.RUNNING and self.reason in self.DEGRADED
 
     def pods(self) -> models.QuerySet["Pod"]:
         """Those still in the cluster first, then the newest."""
@@ -151,6 +167,7 @@ class Pod(Mirrored):
     stopping = models.BooleanField(default=False)
     reason = models.TextField(blank=True)
     message = models.TextField(blank=True)
+    application = models.TextField(blank=True)
     container = models.TextField(blank=True)
     gpus = models.IntegerField("GPUs", default=0)
     restarts = models.IntegerField(default=0)

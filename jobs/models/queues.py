@@ -4,25 +4,32 @@ from django.db import models
 
 from jobs.models.access import Access
 from jobs.models.base import Mirrored, ScopedQuerySet, present_index
+from jobs.queues import kueue
+from jobs.queues.facts import System
 
 
 class QueueQuerySet(ScopedQuerySet["Queue"]):
     def visible_to(self, access: Access) -> Self:
-        """The queues of the namespaces that may be seen, and the cluster's queues that those feed."""
+        """The queues of the namespaces that may be seen, those that they feed, and those open to all."""
         own = super().visible_to(access).filter(deleted_at=None)
         if access.namespaces is None:
             return own
-        fed = models.Q(
-            namespace="", name__in=own.values("parent"), cluster__in=access.clusters, deleted_at=None
-        )
-        return self.filter(models.Q(id__in=own.values("id")) | fed)
+        fed = models.Q(source=kueue.CLUSTER_QUEUE.key, name__in=own.values("parent"))
+        shared = self.filter(cluster__in=[] if access.sees_nothing else access.clusters, deleted_at=None)
+        return shared.filter(models.Q(id__in=own.values("id")) | fed | ~models.Q(system=System.KUEUE))
 
 
 class Queue(Mirrored):
+    system = models.TextField()
     kind = models.TextField()
     parent = models.TextField(blank=True, help_text="The queue that this one feeds, or its cohort.")
     state = models.TextField()
     message = models.TextField(blank=True)
+    strict = models.BooleanField(default=False, help_text="A job that does not fit blocks those behind it.")
+    fair = models.BooleanField(default=False, help_text="Its order depends on recent use.")
+    preempts = models.BooleanField(default=False)
+    reclaims = models.BooleanField(default=False)
+    checks = models.JSONField("admission checks", default=list)
     waiting = models.IntegerField(default=0)
     admitted = models.IntegerField(default=0)
     quotas = models.JSONField(default=list)
@@ -30,12 +37,35 @@ class Queue(Mirrored):
     objects = QueueQuerySet.as_manager()
 
 
+class ReportedLine(models.Model):
+    """The head of a ClusterQueue's line, as Kueue's visibility API last gave it."""
+
+    PLACES = 1000
+
+    queue = models.OneToOneField(Queue, models.CASCADE, primary_key=True)
+    order = models.JSONField(help_text="The namespace, name and priority of each Workload.")
+
+    def __str__(self) -> str:
+        return str(self.queue)
+
+
 class QueueEntry(Mirrored):
-    """A Kueue Workload."""
+    """Kueue's Workload, Volcano's PodGroup or YuniKorn's application."""
 
     # No foreign key: an entry can arrive before its job, or belong to a kind that is not mirrored.
     job_uid = models.TextField("job UID", db_index=True)
+    system = models.TextField()
     queue = models.TextField()
+    requests = models.JSONField(default=dict)
+    gpus = models.IntegerField("GPUs", default=0)
+    limit_seconds = models.IntegerField(default=0)
+    held_in = models.TextField(blank=True)
+    flavors = models.JSONField(default=dict)
+    held_since = models.DateTimeField(null=True, blank=True)
+    gang_size = models.IntegerField(default=0)
+    gang_reserved = models.IntegerField(default=0)
+    preempted_by = models.TextField(blank=True)
+    raw_message = models.TextField(blank=True)
     priority = models.IntegerField(default=0)
     priority_class = models.TextField(blank=True)
     placements = models.JSONField(default=dict)
@@ -53,9 +83,25 @@ class QueueEntry(Mirrored):
         indexes = [
             present_index("entry_present"),
             models.Index(
-                fields=["cluster", "-priority", "in_line_since", "uid", "namespace", "queue", "job_uid"],
+                fields=[
+                    "cluster",
+                    "system",
+                    "-priority",
+                    "in_line_since",
+                    "uid",
+                    "namespace",
+                    "queue",
+                    "gpus",
+                    "in_line",
+                    "deleted_at",
+                ],
                 condition=models.Q(in_line=True, deleted_at=None),
                 name="entry_line",
+            ),
+            models.Index(
+                fields=["cluster", "system", "held_in"],
+                condition=models.Q(deleted_at=None) & ~models.Q(held_in=""),
+                name="entry_held",
             ),
         ]
 

@@ -125,7 +125,13 @@ class Gap(models.Model):
         if not (slots := list(islice(cron.between(times, after, passed.until), MOST_COUNTED))):
             return
         last = times.latest(after, passed.until) or slots[-1]
-        if latest and latest.reason == passed.reason and next(times.slots(latest.last), None) == slots[0]:
+        # Another controller may have started the last slot of a gap late, and then that gap has ended.
+        goes_on = (
+            latest
+            and latest.reason == passed.reason
+            and not schedule.runs().filter(slot_at=latest.last).exists()
+        )
+        if latest and goes_on and next(times.slots(latest.last), None) == slots[0]:
             cls.objects.filter(id=latest.id, last=latest.last).update(
                 last=last, slots=latest.slots + len(slots)
             )
@@ -145,6 +151,7 @@ class Bookmark(models.Model):
     time_zone = models.TextField(blank=True)
     until = models.DateTimeField()
     next_slot = models.DateTimeField(null=True)
+    was_suspended = models.BooleanField(default=False, help_text="When that slot fell.")
 
     def __str__(self) -> str:
         return str(self.schedule)

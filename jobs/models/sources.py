@@ -52,6 +52,7 @@ class Origin(models.Model):
 
     uid = models.TextField("UID", primary_key=True)
     description = models.JSONField()
+    fingerprint = models.TextField(blank=True, help_text="Of the schedule's template that it became.")
 
     def __str__(self) -> str:
         return self.uid

@@ -1,9 +1,8 @@
-"""Kueue, v1beta1 and v1beta2."""
+"""Kueue, v1beta1 and v1beta2: its kinds, its marks on a job, and its Workloads."""
 
 import re
 from collections.abc import Iterable
 from datetime import datetime
-from decimal import Decimal
 
 from jobs.formats.objects import (
     Json,
@@ -17,17 +16,18 @@ from jobs.formats.objects import (
     text,
     timestamp,
 )
-from jobs.formats.quantities import quantity_or_zero
 from jobs.kinds.base import JobKind
 from jobs.kinds.facts import ApiKind, State, Verdict, identity, is_deleting, sentence
-from jobs.kinds.resources import resource_name
-from jobs.queues.facts import EntryFacts, QueueFacts, Quota
+from jobs.kinds.resources import gpus_in, pod_requests, resource_name
+from jobs.queues.facts import Amounts, EntryFacts, System, amount
 
 GROUP = "kueue.x-k8s.io"
 _VERSIONS = ("v1beta2", "v1beta1")
 WORKLOAD = ApiKind(GROUP, "Workload", _VERSIONS)
 LOCAL_QUEUE = ApiKind(GROUP, "LocalQueue", _VERSIONS)
 CLUSTER_QUEUE = ApiKind(GROUP, "ClusterQueue", _VERSIONS)
+COHORT = ApiKind(GROUP, "Cohort", _VERSIONS)
+VISIBILITY = ApiKind(f"visibility.{GROUP}", "ClusterQueue", _VERSIONS)
 PRIORITY_CLASS = ApiKind(GROUP, "WorkloadPriorityClass", _VERSIONS)
 
 QUEUE_FIELD = ("metadata", "labels", f"{GROUP}/queue-name")
@@ -45,6 +45,23 @@ _JOB_UID = f"{GROUP}/job-uid"
 _GAVE_UP = re.compile(r"(?:DeactivatedDueTo|InactiveWorkload)(.+)")
 _SHORT = re.compile(r"insufficient unused quota for (\S+) in flavor (\S+), (\S+) more needed")
 _TOO_BIG = re.compile(r"insufficient quota for (\S+) in flavor (\S+), [^>]*> maximum capacity \((\S+?)\)")
+_ASKED = re.compile(r"request \((\S+?)\) > maximum")
+_PREEMPTOR = re.compile(r"JobUID: ([-\w]+)")
+_LASTING = {
+    r"resource (\S+) unavailable in ClusterQueue": ("ExceedsQuota", "Can never fit: its queue has no {}."),
+    r"doesn't match ClusterQueue selector": (
+        "NamespaceNotAllowed",
+        "Its queue does not take jobs of this namespace.",
+    ),
+    r"resources validation failed|satisfy LimitRange": (
+        "InvalidRequests",
+        "Its namespace does not allow what its pods ask for.",
+    ),
+    r"^(?!.*(?:insufficient|topology)).*(?:untolerated taint|doesn't match node affinity)": (
+        "NoMatchingFlavor",
+        "Can never fit: its node selector or tolerations suit no flavor of its queue.",
+    ),
+}
 _MISSING = re.compile(r"(?:Local|Cluster)Queue (\S+) (?:doesn't exist|not found)")
 _INACTIVE = re.compile(r"(?:Local|Cluster)Queue (\S+) is (?:inactive|stopped)")
 
@@ -98,8 +115,20 @@ def read_workload(workload: Json) -> EntryFacts:
     common = identity(workload)
     verdict = _verdict(workload)
     queued = verdict is not None and verdict.state is State.QUEUED
+    requests, reserved = _requests(workload), condition(workload, "QuotaReserved")
+    holds, preempted = reserved and not condition(workload, "Finished"), condition(workload, "Preempted")
+    winner = _PREEMPTOR.search(preempted.message) if preempted else None
     return EntryFacts(
         **common,
+        system=System.KUEUE,
+        requests=requests,
+        gpus=gpus_in(requests),
+        limit_seconds=integer(workload, "spec", "maximumExecutionTimeSeconds"),
+        held_in=text(workload, "status", "admission", "clusterQueue") if holds else "",
+        flavors=_flavors(workload),
+        held_since=reserved.since if holds else None,
+        preempted_by=winner[1] if winner else "",
+        raw_message=reserved.message[:2000] if queued else "",
         queue=text(workload, "spec", "queueName"),
         priority=integer(workload, "spec", "priority"),
         priority_class=text(workload, "spec", "priorityClassRef", "name")
@@ -108,10 +137,7 @@ def read_workload(workload: Json) -> EntryFacts:
             text(each, "name"): {f: value for f in _PLACEMENT if (value := dig(each, "template", "spec", f))}
             for each in mappings(workload, "spec", "podSets")
         },
-        in_line=queued
-        and not is_deleting(workload)
-        and not condition(workload, "QuotaReserved")
-        and condition(workload, "QuotaReserved").reason != "AdmissionGated",
+        in_line=queued and not is_deleting(workload) and not reserved and reserved.reason != "AdmissionGated",
         in_line_since=_sent_to_the_back(workload) or common["created_at"],
         state=verdict.state if verdict else "",
         reason=verdict.reason if verdict else "",
@@ -183,8 +209,12 @@ def _why_waiting(raw: str) -> tuple[str, str]:
             f"Waiting for quota: needs {short[3]} more {resource_name(short[1])} ({short[2]}).",
         )
     if too_big := _TOO_BIG.search(raw):
-        most = f"{too_big[3]} {resource_name(too_big[1])} ({too_big[2]})"
-        return "ExceedsQuota", f"Can never fit: its queue gives at most {most}."
+        asked = asks[1] if (asks := _ASKED.search(too_big[0])) and "requests (0)" in too_big[0] else "more"
+        what = f"{asked} {resource_name(too_big[1])} ({too_big[2]})"
+        return "ExceedsQuota", f"Can never fit: it asks for {what}, and its queue gives at most {too_big[3]}."
+    for pattern, (reason, words) in _LASTING.items():
+        if lasting := re.search(pattern, raw[:2000]):
+            return reason, words.format(*lasting.groups())
     if missing := _MISSING.search(raw):
         return "QueueMissing", f"The queue {missing[1]} does not exist."
     if inactive := _INACTIVE.search(raw):
@@ -194,49 +224,29 @@ def _why_waiting(raw: str) -> tuple[str, str]:
     return "", "Waiting for its turn."
 
 
-def read_queue(queue: Json) -> QueueFacts:
-    active = condition(queue, "Active")
-    stopped = {"Hold": "Held", "HoldAndDrain": "Draining"}.get(text(queue, "spec", "stopPolicy"))
-    inactive = not active and bool(active.reason)
-    return QueueFacts(
-        **identity(queue),
-        kind=text(queue, "kind"),
-        parent=text(queue, "spec", "clusterQueue")
-        or text(queue, "spec", "cohortName")
-        or text(queue, "spec", "cohort"),
-        state=stopped or ("Inactive" if inactive else "Open"),
-        message=sentence(active.message) if inactive else "",
-        waiting=integer(queue, "status", "pendingWorkloads"),
-        admitted=integer(queue, "status", "admittedWorkloads"),
-        quotas=_quotas(queue),
-    )
-
-
-def _quotas(queue: Json) -> list[Quota]:
-    # Reservations, unlike usage, include jobs that hold quota while they wait for a check.
-    used = _by_flavor(mappings(queue, "status", "flavorsReservation"))
-    nominal = _by_flavor(
-        [f for group in mappings(queue, "spec", "resourceGroups") for f in mappings(group, "flavors")]
-    )
-
-    def amount(source: dict[tuple[str, str], Json], key: tuple[str, str], field: str) -> float:
-        return float(min(quantity_or_zero(source.get(key, {}).get(field)), Decimal("1e30")))
-
-    return [
-        Quota(
-            flavor=key[0],
-            resource=key[1],
-            nominal=amount(nominal, key, "nominalQuota") if key in nominal else None,
-            used=amount(used, key, "total"),
-            borrowed=amount(used, key, "borrowed"),
-        )
-        for key in nominal | used
+def _requests(workload: Json) -> Amounts:
+    """Kueue's own totals where it gives them, since those include the namespace's defaults."""
+    assigned = mappings(workload, "status", "admission", "podSetAssignments")
+    totals = [mapping(each, "resourceUsage") for each in assigned] or [
+        mapping(each, "resources") for each in mappings(workload, "status", "resourceRequests")
     ]
-
-
-def _by_flavor(flavors: list[Json]) -> dict[tuple[str, str], Json]:
+    if not any(totals):
+        totals = [
+            {
+                name: each * integer(pods, "count", default=1)
+                for name, each in pod_requests(mapping(pods, "template", "spec")).items()
+            }
+            for pods in mappings(workload, "spec", "podSets")
+        ]
     return {
-        (text(flavor, "name"), text(resource, "name")): resource
-        for flavor in flavors
-        for resource in mappings(flavor, "resources")
+        name: sum(amount(total.get(name, 0)) for total in totals) for name in sorted(set().union(*totals))
+    }
+
+
+def _flavors(workload: Json) -> dict[str, list[str]]:
+    chosen = [
+        mapping(each, "flavors") for each in mappings(workload, "status", "admission", "podSetAssignments")
+    ]
+    return {
+        name: sorted({text(each, name) for each in chosen} - {""}) for name in sorted(set().union(*chosen))
     }

@@ -1,6 +1,8 @@
 """Kubernetes' CronJob and KubeDL's Cron."""
 
 import copy
+import hashlib
+import json
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
@@ -11,6 +13,7 @@ from jobs.kinds import batch, copies
 from jobs.kinds.base import OWNER_ANNOTATION, RECORD_PREFIX, owner_of
 from jobs.kinds.facts import ApiKind, kind_key
 from jobs.kinds.registry import JOB_KINDS, key_of
+from jobs.queues import gangs
 
 SLOT_ANNOTATIONS = (f"{RECORD_PREFIX}slot", "batch.kubernetes.io/cronjob-scheduled-timestamp")
 MANUAL_FIELD = ("metadata", "annotations", "cronjob.kubernetes.io/instantiate")
@@ -33,6 +36,8 @@ class ScheduleKind(ApiKind, ABC):
     def when(self, schedule: Json) -> tuple[str, str]:
         """The expression and its zone, which is empty where it is the controller's own."""
         expression, zone = split_zone(text(schedule, "spec", "schedule").strip())
+        if split_zone(expression)[1]:
+            return text(schedule, "spec", "schedule").strip(), ""  # With two zones, which the parser refuses.
         return expression, zone or text(schedule, "spec", "timeZone")
 
     def timing(self, schedule: Json) -> Json:
@@ -56,6 +61,14 @@ class ScheduleKind(ApiKind, ABC):
                 if changed[name] is None:
                     del schedule["spec"][field]
 
+    def fingerprint(self, schedule: Json, *, of_template: bool = False) -> str:
+        """Changes with any edit but a suspension."""
+        spec = {
+            key: value for key, value in mapping(schedule, "spec").items() if key != self.suspend_field[-1]
+        }
+        part = mapping(schedule, *self.template_field) if of_template else spec
+        return hashlib.sha256(json.dumps(part, sort_keys=True).encode()).hexdigest()
+
     def job_of(self, schedule: Json) -> Json:
         """Its template, as a job that is named after it."""
         template = copy.deepcopy(mapping(schedule, *self.template_field))
@@ -73,6 +86,9 @@ class ScheduleKind(ApiKind, ABC):
         job = copies.for_submission(kind, job)
         kind.renew(job, name)
         job["metadata"]["name"] = name
+        gangs.renew_application(
+            kind, job, gangs.run_id(job, text(schedule, "metadata", "uid")[:5] + name[-5:])
+        )
         if owner := owner_of(job) or owner_of(schedule):
             put(job, ("metadata", "annotations", OWNER_ANNOTATION), owner)
         return job
@@ -140,7 +156,8 @@ SCHEDULE_KINDS: dict[str, ScheduleKind] = {kind.key: kind for kind in (CRON_JOB,
 
 def blank_for(job: Json) -> Json:
     """A schedule of the kind that suits the job."""
-    kind = CRON_JOB if key_of(job) == batch.JOB.key else CRON
+    # Only our own controller gives each run an application of its own.
+    kind = CRON_JOB if key_of(job) == batch.JOB.key and not gangs.is_application(batch.JOB, job) else CRON
     named = {key: job["metadata"][key] for key in ("name", "namespace")}
     return {
         "apiVersion": f"{kind.group}/{kind.versions[0]}",

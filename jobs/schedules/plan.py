@@ -27,6 +27,7 @@ class Passed:
     after: datetime
     until: datetime
     reason: str
+    schedule: str = ""  # The one that they were slots of, if it has been changed since.
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,18 @@ def why_not_run(schedule: Json) -> str:
         return sentence(
             f"Runyard runs only the kinds of job that it knows, not “{job['kind']}” of “{job['apiVersion']}”"
         )
+    if reason := unreadable_deadline(schedule):
+        return reason
     try:
         cron.usable(*CRON.when(schedule))
     except ValueError as error:
         return sentence(str(error))
     return ""
+
+
+def unreadable_deadline(schedule: Json) -> str:
+    unreadable = dig(schedule, "spec", "deadline") is not None and not timestamp(schedule, "spec", "deadline")
+    return "The deadline is not a time from 1970 on, such as 2030-01-31T00:00:00Z." if unreadable else ""
 
 
 def settled_until(schedule: Json) -> datetime:
@@ -83,18 +91,20 @@ def plan(schedule: Json, now: datetime, has_active_run: bool) -> Plan:
     now, after, problem = now.replace(microsecond=0), settled_until(schedule), why_not_run(schedule)
     before, observed = mapping(schedule, "status", "observed"), _observed(schedule)
     status: Json = {"observed": observed, "message": problem or None}
+    ended = timestamp(before, "deadline")
+    old_slots = Passed(
+        after,
+        min(now, ended or now),
+        SUSPENDED if before.get("suspend") else CHANGED_MEANWHILE,
+        text(before, "schedule"),
+    )
+    overtaken = [old_slots] if before.get("runnable") else []
     if problem or any(before.get(key, observed[key]) != observed[key] for key in ("schedule", "runnable")):
-        return Plan(status | {"settledUntil": stamp(max(now, after))})
+        return Plan(status | {"settledUntil": stamp(max(now, after))}, passed=overtaken)
     times = cron.usable(*CRON.when(schedule))
-    if (
-        (ended := timestamp(before, "deadline"))
-        and ended < now
-        and before["deadline"] != observed["deadline"]
-    ):
-        after = max(
-            after, now
-        )  # Moving the deadline does not bring back the slots that fell after the old one.
-        status["settledUntil"] = stamp(after)
+    if ended and ended < now and before["deadline"] != observed["deadline"]:
+        # Moving the deadline does not bring back the slots that fell after the old one.
+        return Plan(status | {"settledUntil": stamp(max(now, after))}, passed=overtaken)
     if not (slot := times.latest(after, _until(schedule, now))):
         return Plan(status)
     status["settledUntil"] = stamp(slot)

@@ -54,6 +54,8 @@ def times_of(expression: str, zone: str) -> cron.Cron:
     try:
         cron.zone_named(zone)
         field = "schedule"
+        if zone and cron.split_zone(expression)[1] not in ("", zone):
+            raise ValueError("It names two time zones")
         return cron.usable(expression, zone)
     except ValueError as error:
         raise BadInput(Problem(sentence(str(error)), field)) from error

@@ -7,7 +7,7 @@ export function morph(shown, wanted) {
   }
   // Focus must not stay on a button that has come to do something else.
   if (shown.nodeName === "BUTTON" && shown.value !== wanted.value) return shown.replaceWith(wanted);
-  for (const { name } of [...shown.attributes]) if (!wanted.hasAttribute(name)) shown.removeAttribute(name);
+  for (const { name } of [...shown.attributes]) if (!wanted.hasAttribute(name) && name !== "open") shown.removeAttribute(name);
   for (const { name, value } of wanted.attributes) if (shown.getAttribute(name) !== value) shown.setAttribute(name, value);
   if (shown.nodeName === "TIME") return; // Its words are the browser's own.
   const [have, want] = [[...shown.childNodes], [...wanted.childNodes]];

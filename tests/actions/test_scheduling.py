@@ -84,7 +84,9 @@ def test_a_past_job_and_a_written_schedule_are_accepted(yard, people):
         assert send(people.owner, written).json()["owner"] == "owner"
     template = yard.live(Schedule.objects.get(name="hourly"))["spec"]["template"]
     assert template["kind"] == template["workload"]["kind"] == "PyTorchJob"
-    page = people.owner.post("/jobs/new/yaml/", {"manifest": yaml.safe_dump(make.cron("pasted"))})
+    form = {"manifest": yaml.safe_dump(make.cron("pasted")), "scheduled": "on", "schedule": "@daily"}
+    page = people.owner.post("/jobs/new/yaml/", form)
+    assert Schedule.objects.get(name="pasted").schedule == "@every 1h"
     assert page.url == Schedule.objects.get(name="pasted").get_absolute_url()
 
 
@@ -135,6 +137,32 @@ def test_mistakes_are_named(yard, people):
     path = f"{saved(people.owner, make.job()).uid}/"
     assert "only plain jobs" in problem({"job": make.pytorch_job("train")}, path, "patch")["message"]
     assert "renamed" in problem({"job": make.job("other")}, path, "patch")["message"]
+
+
+def test_an_editor_never_undoes_what_was_changed_behind_it(yard, people):
+    schedule = saved(people.owner, {"framework": "pytorch", "name": "nightly", "image": "trainer:1"})
+    url = f"/jobs/new/?edit={schedule.uid}"
+    opened = people.owner.get(url).context["timing"]["opened_as"]
+    label = {"spec": {"template": {"workload": {"metadata": {"labels": {"by": "kubectl"}}}}}}
+    yard.client.patch(CRONS, "speech", "nightly", schedule.uid, label)
+    eventually(lambda: "by: kubectl" in people.owner.get(url, follow=True).text)
+    form = {
+        "framework": "pytorch",
+        "image": "x",
+        "roles.worker.replicas": "1",
+        "schedule": RARELY,
+        "opened_as": opened,
+    }
+    assert "changed since you opened it" in people.owner.post(url, form).text
+
+
+def test_a_resume_says_first_that_kubernetes_will_start_a_run(yard, people):
+    schedule = saved(people.owner, make.job(), suspended=True)
+    long_ago = {"status": {"lastScheduleTime": "2020-01-01T00:00:00Z"}}
+    yard.client.patch(CRON_JOBS, "speech", schedule.name, schedule.uid, long_ago, "status")
+    eventually(lambda: Schedule.objects.get().last_scheduled_at)
+    answer = send(people.owner, "", f"{schedule.uid}/resume/?dry_run=true").json()
+    assert (answer["suspended"], "start a run at once" in answer["warnings"][0]) == (True, True)
 
 
 def test_the_admin_creates_and_edits(yard, people):

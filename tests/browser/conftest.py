@@ -85,7 +85,7 @@ def page(browser, runyard):
             "console",
             lambda message: "Content Security Policy" in message.text and errors.append(message.text),
         )
-        page.goto("/")
+        page.goto("/jobs/")
         page.get_by_label("Username").fill("admin")
         page.get_by_label("Password").fill(runyard.password)
         page.get_by_role("button", name="Sign in").click()

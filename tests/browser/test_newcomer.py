@@ -132,13 +132,17 @@ def test_pages_are_accessible_and_fit(page, scheme, width):
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})
     job = page.locator("#rows td > a").last.get_attribute("href")
+    page.goto("/queues/")
+    queue = page.get_by_role("link", name="nlp", exact=True).get_attribute("href")
     page.goto("/schedules/")
     schedule = page.locator("#rows td > a").first.get_attribute("href")
     for url in (
         "/jobs/",
         job,
         *NEW_JOB,
+        "/",
         "/queues/",
+        queue,
         "/schedules/",
         schedule,
         "/schedules/next-day/",

@@ -35,7 +35,7 @@ class Hourly:
             self.object["status"] |= decided.status | {"starting": None}
             self.started += [(decided.start - START) / HOUR] if decided.start else []
             for each in decided.passed:
-                between = cron.between(cron.parse("0 * * * *"), each.after, each.until)
+                between = cron.between(cron.parse(each.schedule or "0 * * * *"), each.after, each.until)
                 self.passed += [((slot - START) / HOUR, each.reason) for slot in between]
 
 
@@ -69,7 +69,7 @@ def test_nothing_starts_after_the_deadline_or_for_an_edit():
     hourly.edit(schedule="15 * * * *")
     for hours in (5.5, 6.25):
         hourly.tick(hours)
-    assert hourly.started == [1, 2, 6.25]
+    assert (hourly.started, hourly.passed) == ([1, 2, 6.25], [(5, plan.CHANGED_MEANWHILE)])
 
 
 @given(
@@ -129,6 +129,13 @@ def test_another_controllers_missing_runs_are_noted_with_what_is_known(feed, peo
     assert look(8.5)[0] == ("Unknown", 5, 3)
     counts = runs.tally(Schedule.objects.get())
     assert (runs.success_rate(counts), runs.recent([Schedule.objects.get()])[0].state) == (2 / 3, "Active")
+
+
+def test_a_viewer_sees_no_environment_however_it_is_misspelt(feed, people):
+    schedule = stored(make.cron(run=make.job(env=[{"TOKEN": "hunter2"}, "KEY=hunter2"])))
+    feed(schedule)
+    shown = people.viewer.get(f"/api/v1/schedules/{make.uid(schedule)}/").text
+    assert ("API_KEY" in shown, "hunter2" in shown) == (True, False)
 
 
 def test_a_schedules_pages_hold_every_run_once(feed, people):

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jobs.browse.lines import positions
+from jobs.browse.standing import standings
 from jobs.cluster.decoding import loads
 from jobs.kinds import batch
 from jobs.kinds.facts import State
@@ -15,7 +15,7 @@ from jobs.kinds.registry import JOB_KINDS, key_of
 from jobs.mirror.ledger import Ledger
 from jobs.mirror.sources import KINDS, JobUpdate, translate
 from jobs.mirror.store import Complete, Report
-from jobs.models import Job, SyncState
+from jobs.models import Access, Job, SyncState
 from jobs.state import Surroundings
 from tests import builders as make
 from tests.builders import stored, uid
@@ -135,6 +135,7 @@ def test_an_object_that_cannot_be_written_holds_back_no_other(feed, caplog):
 
 
 def test_the_line_is_by_priority_then_age_across_the_queues_of_one_cluster_queue(feed):
+    feed(stored(make.cluster_queue()), stored(make.cluster_queue("vision")))
     feed(make.stored(make.local_queue()), stored(make.local_queue(namespace="nlp")))
     feed(stored(make.local_queue(namespace="vision", cluster_queue="vision")))
     cases = [
@@ -147,7 +148,8 @@ def test_the_line_is_by_priority_then_age_across_the_queues_of_one_cluster_queue
         job = stored(make.job(name, namespace, queue="gpu", suspend=True))
         feed(job, make.workload(job, priority, creationTimestamp=f"2027-01-01T10:00:0{second}Z"))
     jobs = list(Job.objects.all())
-    assert {job.name: positions(jobs)[job.uid] for job in jobs} == {
+    found = standings(jobs, Access(superuser=True, clusters=(feed.cluster.id,)))
+    assert {job.name: found[job.uid].place.position for job in jobs} == {
         "urgent": 1,
         "old": 2,
         "new": 3,

@@ -11,7 +11,7 @@ from tests import builders as make
 from tests.builders import stored, uid
 
 LISTS = [
-    *("/jobs/", "/jobs/?search=e", "/jobs/new/", "/schedules/", "/queues/"),
+    *("/", "/jobs/", "/jobs/?search=e", "/jobs/new/", "/schedules/", "/queues/"),
     *(f"/api/v1/{name}/" for name in ("jobs", "schedules", "queues", "audit")),
     *(f"/admin/jobs/{name}/" for name in ("job", "schedule", "queue", "queueentry", "pod", "auditentry")),
 ]
@@ -49,6 +49,13 @@ def details(job):
         *(f"/jobs/{job.uid}/{part}" for part in ("", "manifest/", "log/")),
         *(f"/api/v1/jobs/{job.uid}/{part}" for part in ("", "timeline/", "pods/")),
         f"/jobs/act/?do=cancel&uid={job.uid}",
+        f"/api/v1/jobs/{job.uid}/outlook/",
+        *(f"/queues/{queue.uid}/" for queue in Queue.objects.all()),
+        *(
+            f"/api/v1/queues/{queue.uid}/{part}"
+            for queue in Queue.objects.all()
+            for part in ("", "line/", "holders/")
+        ),
         *(f"/schedules/{schedule.uid}/{part}" for part in ("", "manifest/")),
         *(f"/api/v1/schedules/{schedule.uid}/{part}" for part in ("", "gaps/")),
         *(f"/admin/jobs/{row._meta.model_name}/{row.id}/change/" for row in rows),

@@ -129,7 +129,7 @@ def test_a_job_has_its_public_fields(jobs, people):
 @pytest.mark.parametrize("url", ["/jobs/", "/api/v1/jobs/", "/admin/jobs/job/"])
 def test_queries_do_not_grow_with_the_list(jobs, feed, people, url, django_assert_max_num_queries):
     feed(*(stored(make.job(f"more-{index}", queue="gpu", suspend=True)) for index in range(60)))
-    with django_assert_max_num_queries(12):
+    with django_assert_max_num_queries(16):
         assert "more-59" in people.operator.get(url).text
 
 

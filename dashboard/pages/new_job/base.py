@@ -58,9 +58,12 @@ def submission_of(
 ) -> Submission:
     """Of a schedule, if the form or the text says so."""
     editing = earlier if isinstance(earlier, Schedule) else None
+    if not editing and is_schedule(source):
+        return ScheduleSubmission(source, namespace)  # It has its own timing.
     if editing or request.POST.get(timing.SWITCH):
-        return ScheduleSubmission(source, namespace, timing=timing.read(request.POST), editing=editing)
-    return (ScheduleSubmission if is_schedule(source) else Submission)(source, namespace)
+        given, opened_as = timing.read(request.POST), request.POST.get("opened_as", "")
+        return ScheduleSubmission(source, namespace, timing=given, editing=editing, opened_as=opened_as)
+    return Submission(source, namespace)
 
 
 def carry_out(request: HttpRequest, actor: Actor, submission: Submission) -> Result:

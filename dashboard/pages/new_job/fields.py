@@ -11,6 +11,8 @@ from jobs.describe.offer import Offer
 from jobs.describe.rules import roles_of
 from jobs.formats.objects import Json, dig, put
 from jobs.formats.problems import BadInput, Problem
+from jobs.queues.facts import System
+from jobs.queues.gangs import COSCHEDULING, Gang
 
 Values = Mapping[str, str]
 
@@ -58,6 +60,9 @@ INPUTS = {
     "queue": Input("Queue", "None"),
     "priority_class": Input("Priority in the queue"),
     "pod_priority_class": Input("Pod priority"),
+    "gang.on": Input("Start all pods together, or none", codec=SWITCH),
+    "gang.timeout": Input("Longest gathering", "Its scheduler's own"),
+    "gang.style": Input("When that passes"),
     "paused": Input("Start paused", codec=SWITCH),
     "env": Input("Environment", "NAME=value", PAIRS, "One on each line, as in a .env file."),
     "secret_env": Input("From Secrets", "HF_TOKEN=secret-name/key", SECRETS),
@@ -83,6 +88,13 @@ INPUTS = {
     },
 }
 _OPTIONS = {option for rules in FRAMEWORKS.values() for option in rules.options}
+_SCHEDULER_PARTS: dict[str, set[str]] = {
+    System.KUEUE: {"priority_class", "gang.built_in"},
+    System.YUNIKORN: {"gang.timeout", "gang.style"},
+    COSCHEDULING: {"gang.timeout"},
+}
+_OPTIONAL = {"runtime", *(part for parts in _SCHEDULER_PARTS.values() for part in parts)}
+_SWITCHED = ("tensorboard", "gang")
 _ON_FAILURE = ("disable_retries", "restart_job_on_worker_restart")  # The first overrides the second.
 
 
@@ -93,7 +105,10 @@ def parts_for(values: Values, offer: Offer) -> set[str]:
     rules, targets = FRAMEWORKS[Framework(framework)], offer.targets(Framework(framework))
     parts = {*(f"roles.{role}" for role in rules.roles), *rules.options}
     parts |= {f"kind.{target.kind.key}" for target in targets}
-    parts |= {"priority_class"} if values.get("queue", "").strip() else set()
+    scheduler = offer.scheduler(
+        Description(framework=Framework(framework), queue=values.get("queue", "").strip()[:253], gang=Gang())
+    )
+    parts |= _SCHEDULER_PARTS.get(scheduler, set())
     chosen = [target for target in targets if target.kind.label == values.get("run_as")] or targets
     return parts | ({"runtime"} if chosen and chosen[0].runtime_framework else set())
 
@@ -103,8 +118,8 @@ def read(values: Values, offer: Offer) -> Json:
     parts, data, problems = parts_for(values, offer), Json(), []
     for name, each in INPUTS.items():
         path = tuple(name.split("."))
-        part = ".".join(path[:2]) if path[0] == "roles" else path[0]
-        shown = part in parts or not (path[0] == "roles" or part in (*_OPTIONS, "runtime", "priority_class"))
+        part = ".".join(path[:2]) if path[0] in ("roles", "gang") else path[0]
+        shown = part in parts or not (path[0] == "roles" or part in _OPTIONS | _OPTIONAL)
         try:
             if shown and (value := each.codec.read(values.get(name, "").replace("\r\n", "\n"))):
                 put(data, path, value)
@@ -115,8 +130,9 @@ def read(values: Values, offer: Offer) -> Json:
     for part in parts:
         if part.startswith("roles.") and dig(data, *part.split("."), "replicas") is None:
             put(data, (*part.split("."), "replicas"), 0)
-    if not data.get("tensorboard", {}).pop("on", False):
-        data.pop("tensorboard", None)
+    for name in _SWITCHED:
+        if not data.get(name, {}).pop("on", False):
+            data.pop(name, None)
     if switch := data.get("scheduling", {}).pop("on_failure", ""):
         data["scheduling"][switch] = True
     return data
@@ -134,7 +150,7 @@ def values_of(asked: Description) -> dict[str, str]:
     }
     return values | {
         **{f"roles.{role}.replicas": str(count) for role, count in counts.items()},
-        "tensorboard.on": SWITCH.show(asked.tensorboard),
+        **{f"{name}.on": SWITCH.show(getattr(asked, name)) for name in _SWITCHED},
         "scheduling.on_failure": next((name for name in _ON_FAILURE if getattr(asked.scheduling, name)), ""),
     }
 

@@ -87,6 +87,7 @@ def page(
         "namespaces": starters.namespaces(access),
         "queues": sorted(
             set(Queue.objects.visible_to(access).exclude(namespace="").values_list("name", flat=True))
+            | offer.pod_queues.keys()
         ),
         "runtimes": sorted({each.name for each in offer.runtimes}),
         **timing.context(request, (extra or {}).get("earlier")),
@@ -171,6 +172,7 @@ def _choices(access: Access, offer: Offer) -> dict[str, dict[str, str]]:
         "pod_priority_class": of(POD_PRIORITY_CLASS.key),
         "scheduling.strategy": {"": "Any node"}
         | {s: s.replace("_", " ").capitalize() for s in offer.nodes.strategies},
+        "gang.style": {"": "Fail the job (Hard)", "Soft": "Start the pods one by one (Soft)"},
         "scheduling.on_failure": {
             "": f"Retry it, {MAX_RETRIES} times in all",
             "restart_job_on_worker_restart": f"Restart every pod, {MAX_RETRIES} times",

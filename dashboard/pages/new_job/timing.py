@@ -55,9 +55,10 @@ def context(request: HttpRequest, earlier: object) -> Json:
     if is_edit := isinstance(earlier, Schedule):
         stored = earlier.schedule_kind.timing(earlier.manifest)
         values = {name: "" if value is None else value for name, value in stored.items()} | {"on": True}
+        values["opened_as"] = earlier.schedule_kind.fingerprint(earlier.manifest)
         values["deadline"] = f"{earlier.deadline:%Y-%m-%dT%H:%M:%S}" if earlier.deadline else ""
     if "schedule" in request.POST:
-        values = {name: request.POST.get(name, "") for name in LABELS} | {
+        values = {name: request.POST.get(name, "") for name in (*LABELS, "opened_as")} | {
             "on": is_edit or SWITCH in request.POST
         }
     choices = {"labels": LABELS, "presets": PRESETS, "policies": POLICIES, "zones": cron.zone_names()}

@@ -159,7 +159,8 @@ class Reconciler:
             self._note(schedule, plan.Passed(slot - gap, slot, reason))
 
     def _note(self, schedule: Schedule, passed: plan.Passed) -> None:
-        Gap.note(schedule, cron.usable(schedule.schedule, schedule.time_zone), passed)
+        when = (passed.schedule.strip(),) if passed.schedule else (schedule.schedule, schedule.time_zone)
+        Gap.note(schedule, cron.usable(*when), passed)
         hints.announce([hints.SCHEDULES])
 
 

@@ -1,0 +1,93 @@
+"""The overview: how full is the cluster, what is stuck, what just failed, and what runs next?"""
+
+from datetime import timedelta
+
+from django.db.models import Sum
+from django.http import QueryDict
+from django.utils import timezone
+
+from dashboard.pages.jobs import JobsPage
+from dashboard.pages.live_page import LivePage, Snapshot, element
+from dashboard.pages.queues import bar
+from jobs import hints
+from jobs.browse import counts, occupants
+from jobs.browse.lines import Line
+from jobs.browse.pools import Pools
+from jobs.kinds.facts import State
+from jobs.kinds.resources import is_gpu
+from jobs.models import Job, Schedule
+from jobs.queues.facts import HOPELESS
+
+SHOWN = 6
+SHOWN_QUEUES = 12
+_LATELY = timedelta(days=1)
+
+
+class OverviewPage(LivePage):
+    template = "overview.html"
+    sources = JobsPage.sources
+
+    def topics(self) -> set[str]:
+        return {hints.JOBS, hints.QUEUES, hints.LINES, hints.SCHEDULES}
+
+    def fill(self, snapshot: Snapshot) -> None:
+        jobs, now = Job.objects.visible_to(self.access), timezone.now()
+        pools = [
+            pool
+            for pool in Pools(self.access).all
+            if not (pool.queue.namespace or pool.is_cohort) and pool.is_visible_to(self.access)
+        ]
+        pools = sorted(pools, key=lambda pool: -pool.queue.waiting)[:SHOWN_QUEUES]
+        running, failed = (
+            jobs.filter(state=State.RUNNING),
+            jobs.filter(state=State.FAILED, finished_at__gte=now - _LATELY),
+        )
+        stuck = [
+            *jobs.filter(state__in=(State.QUEUED, State.PENDING), reason__in=(*HOPELESS, "Unschedulable"))[
+                : SHOWN + 1
+            ],
+            *running.filter(reason__in=Job.DEGRADED)[:SHOWN],
+            *jobs.filter(held_gpus__gt=0)[:SHOWN],
+        ]
+        schedules = Schedule.objects.visible_to(self.access).filter(suspended=False).defer("manifest")
+        due = sorted(
+            ((at, each) for each in schedules for at in each.upcoming(1, now)), key=lambda each: each[0]
+        )
+        heads = (
+            each
+            for pool in pools[:SHOWN]
+            if pool.queue.waiting
+            for each in occupants.waiting(Line(pool), self.access, 0, 1)
+        )
+        snapshot.parts = {
+            "figures": element(
+                "parts/overview_figures.html",
+                counts=dict(counts.by_state(self.access, QueryDict())),
+                gpus=running.aggregate(gpus=Sum("gpus"))["gpus"] or 0,
+                failed=failed.count(),
+            ),
+            "full": element(
+                "parts/overview_queues.html",
+                queues=[
+                    (pool, [bar(pool, each) for each in pool.balances if is_gpu(each.resource)])
+                    for pool in pools
+                ],
+            ),
+            "stuck": element(
+                "parts/overview_jobs.html",
+                id="stuck",
+                title="Needs attention",
+                jobs=stuck[: 2 * SHOWN],
+                none="Nothing is stuck.",
+            ),
+            "failed": element(
+                "parts/overview_jobs.html",
+                id="failed",
+                title="Just failed",
+                jobs=failed.order_by("-finished_at")[:SHOWN],
+                none="Nothing has failed in the last 24 hours.",
+            ),
+            "next": element(
+                "parts/overview_next.html", heads=[each for each in heads if each.job], due=due[:SHOWN]
+            ),
+        }

@@ -1,0 +1,57 @@
+"""What a change of priority would do, before it is made."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.contrib.humanize.templatetags.humanize import ordinal
+
+from jobs.browse.lines import Line, holders
+from jobs.browse.pools import Pools
+from jobs.models import Access, Job, PriorityClass, QueueEntry
+from jobs.queues.preemption import victims
+
+OUT_OF_SIGHT = "a job that you cannot see"
+
+
+@dataclass(frozen=True)
+class Outlook:
+    priority_class: str
+    priority: int
+    position: int | None = None
+    may_preempt: tuple[str, ...] = ()
+    may_reclaim: bool = False  # From jobs of other queues, which cannot be named beforehand.
+
+    def __str__(self) -> str:
+        place = f"{ordinal(self.position)} in line" if self.position else ""
+        stopped = [*self.may_preempt, *["jobs that have borrowed from its queue"] * self.may_reclaim]
+        return ", and ".join(filter(None, [place, f"may preempt {', '.join(stopped)}" if stopped else ""]))
+
+
+def names_of(entries: Iterable[QueueEntry], access: Access) -> list[str]:
+    uids = [entry.job_uid for entry in entries]
+    names = dict(Job.objects.visible_to(access).filter(uid__in=uids).values_list("uid", "name"))
+    return [names.get(uid, OUT_OF_SIGHT) for uid in uids]
+
+
+def outlooks(job: Job, classes: Iterable[PriorityClass], access: Access) -> list[Outlook]:
+    entry = QueueEntry.objects.filter(
+        job_uid=job.uid, cluster=job.cluster_id, in_line=True, deleted_at=None
+    ).first()
+    pool = entry and job.is_in_kueue and Pools(access).entered(entry.system, entry.namespace, entry.queue)
+    if not (entry and pool):
+        return [Outlook(each.name, each.value) for each in classes]
+    line, queue = Line(pool.line), pool.line.queue
+    lacking = {each.resource: each.needed - each.available for each in line.pool.shortages(entry.requests)}
+    held = list(holders(line.pool)) if queue.preempts and queue.state == "Open" else []
+    own = {each.resource: each for each in line.pool.balances}
+    is_lent = all(own[name].used + entry.requests[name] <= (own[name].nominal or 0) for name in lacking)
+    return [
+        Outlook(
+            each.name,
+            each.value,
+            line.position_at(entry, each.value),
+            tuple(names_of(victims(lacking, each.value, held), access)),
+            may_reclaim=queue.reclaims and bool(lacking) and is_lent,
+        )
+        for each in classes
+    ]
