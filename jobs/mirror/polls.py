@@ -65,7 +65,7 @@ class Polls(threading.Thread):
         except ClusterError as error:
             return self._report(SyncState.FAILING, error.message)
         entries = list(map(yunikorn.read_application, listed))
-        jobs = self._jobs_of([entry.name for entry in entries])
+        jobs = self._jobs_of({entry.name for entry in entries})
         queues = yunikorn.read_queues(root, Counter(entry.queue for entry in entries if entry.in_line))
         self._send(yunikorn.QUEUE, [RowUpdate(POLLED[yunikorn.QUEUE.key], queue) for queue in queues])
         self._send(
@@ -78,7 +78,7 @@ class Polls(threading.Thread):
         )
         return self._report(SyncState.SYNCED)
 
-    def _jobs_of(self, applications: list[str]) -> dict[str, tuple[str, str]]:
+    def _jobs_of(self, applications: set[str]) -> dict[str, tuple[str, str]]:
         """The namespace and the job of each, unless several jobs share it."""
         pods = Pod.objects.filter(cluster=self._cluster_id, source="Pod", deleted_at=None).exclude(
             application=""
