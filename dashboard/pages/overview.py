@@ -13,6 +13,7 @@ from jobs import hints
 from jobs.browse import counts, occupants
 from jobs.browse.lines import Line
 from jobs.browse.pools import Pools
+from jobs.browse.standing import standings
 from jobs.kinds.facts import State
 from jobs.kinds.resources import is_gpu
 from jobs.models import Job, Schedule
@@ -49,6 +50,10 @@ class OverviewPage(LivePage):
             *running.filter(reason__in=Job.DEGRADED)[:SHOWN],
             *jobs.filter(held_gpus__gt=0)[:SHOWN],
         ]
+        # Its scheduler may not have looked at a job that stands behind others.
+        unjudged = list(jobs.filter(state=State.QUEUED, reason="").order_by("-gpus")[:SHOWN])
+        standing = standings([*stuck, *unjudged], self.access)
+        stuck += [job for job in unjudged if standing[job.uid].is_hopeless]
         schedules = Schedule.objects.visible_to(self.access).filter(suspended=False).defer("manifest")
         due = sorted(
             ((at, each) for each in schedules for at in each.upcoming(1, now)), key=lambda each: each[0]
@@ -77,14 +82,14 @@ class OverviewPage(LivePage):
                 "parts/overview_jobs.html",
                 id="stuck",
                 title="Needs attention",
-                jobs=stuck[: 2 * SHOWN],
+                jobs=[(job, standing[job.uid]) for job in stuck[: 2 * SHOWN]],
                 none="Nothing is stuck.",
             ),
             "failed": element(
                 "parts/overview_jobs.html",
                 id="failed",
                 title="Just failed",
-                jobs=failed.order_by("-finished_at")[:SHOWN],
+                jobs=[(job, None) for job in failed.order_by("-finished_at")[:SHOWN]],
                 none="Nothing has failed in the last 24 hours.",
             ),
             "next": element(

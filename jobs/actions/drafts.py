@@ -27,6 +27,7 @@ from jobs.kinds import copies, doubts
 from jobs.kinds.base import OWNER_ANNOTATION, JobKind
 from jobs.kinds.facts import ApiKind
 from jobs.kinds.registry import JOB_KINDS, key_of
+from jobs.kinds.resources import is_gpu
 from jobs.kinds.runtimes import RUNTIME_KEY, without_runtime
 from jobs.limits.fields import write_limits
 from jobs.models import Access, Cluster, Job
@@ -134,7 +135,15 @@ class Draft:
             system = starters.offer(access).pod_queues.get(queue, "") if queue else ""
         if queue and (pool := Pools(access).entered(system, self.named("namespace"), queue)):
             requests = {name: float(amount) for name, amount in self.kind.requests(self.job).items()}
-            self.warnings += map(never_fits, pool.line.shortages(requests, ever=True))
+            if system == System.KUEUE or (self.description and self.description.gang):
+                roles = len(self.kind.roles(self.job))
+                self.warnings += map(never_fits, pool.line.shortages(requests, roles, ever=True))
+            covered = {each.resource for each in pool.line.balances}
+            if system == System.KUEUE and covered:
+                lacked = (
+                    name for name in requests if is_gpu(name) and requests[name] and name not in covered
+                )
+                self.warnings += [f"The queue {queue} has no quota for {name}." for name in lacked]
             if {pool.queue.state, pool.line.queue.state} != {"Open"}:
                 self.warnings.append(
                     f"The queue {queue} is held or inactive, so the job will wait until it opens."

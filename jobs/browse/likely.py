@@ -50,7 +50,9 @@ def _likenesses(job: Any) -> list[tuple[Any, ...]]:
 
 
 def gpu_capacity(pool: Pool) -> float:
-    return sum(each.used + (each.free or 0) for each in pool.balances if is_gpu(each.resource))
+    """Nothing where there are several sorts, since only the scheduler knows which of them suit a job."""
+    sorts = [each for each in pool.balances if is_gpu(each.resource) and each.ceiling != 0]
+    return sorts[0].used + (sorts[0].free or 0) if len(sorts) == 1 else 0
 
 
 def likely_starts(line: Line) -> dict[int, Range]:

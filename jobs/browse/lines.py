@@ -35,8 +35,9 @@ class Line:
     def entries(self) -> QuerySet[QueueEntry]:
         queue = self.pool.queue
         fed = Q(pk=None)
-        for feeder in (each.queue for each in self.pool.children if each.queue.namespace):
-            fed |= Q(namespace=feeder.namespace, queue=feeder.name)
+        for feeder in (each.queue for each in (self.pool, *self.pool.children) if each.queue.namespace):
+            if feeder.state not in ("Held", "Draining"):  # Kueue takes their jobs out of the line.
+                fed |= Q(namespace=feeder.namespace, queue=feeder.name)
         waiting = QueueEntry.objects.filter(
             cluster=queue.cluster_id, system=queue.system, in_line=True, deleted_at=None
         )

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from django.contrib.humanize.templatetags.humanize import ordinal
 
 from jobs.browse.lines import Line, holders
 from jobs.browse.pools import Pools
 from jobs.models import Access, Job, PriorityClass, QueueEntry
+from jobs.queues import kueue
 from jobs.queues.preemption import victims
 
 OUT_OF_SIGHT = "a job that you cannot see"
@@ -41,8 +43,12 @@ def outlooks(job: Job, classes: Iterable[PriorityClass], access: Access) -> list
     if not (entry and pool):
         return [Outlook(each.name, each.value) for each in classes]
     line, queue = Line(pool.line), pool.line.queue
-    lacking = {each.resource: each.needed - each.available for each in line.pool.shortages(entry.requests)}
+    lacking = {each.resource: each.needed - each.available for each in line.pool.shortages_of(entry)}
     held = list(holders(line.pool)) if queue.preempts and queue.state == "Open" else []
+    if awaited := kueue.flavors_awaited(entry.raw_message):
+        held = [
+            each for each in held if not each.flavors or awaited.intersection(chain(*each.flavors.values()))
+        ]
     own = {each.resource: each for each in line.pool.balances}
     is_lent = all(own[name].used + entry.requests[name] <= (own[name].nominal or 0) for name in lacking)
     return [

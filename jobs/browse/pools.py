@@ -1,14 +1,16 @@
 """A cluster's queues as trees, with what each has free."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from heapq import nlargest
+from math import inf
 
 from django.urls import reverse
 
 from jobs.kinds.resources import is_gpu
-from jobs.models import Access, Queue
+from jobs.models import Access, Queue, QueueEntry
 from jobs.queues import kueue
 from jobs.queues.facts import Amounts, Quota, System
 from jobs.queues.quota import Share
@@ -73,18 +75,27 @@ class Pool:
         found = self._of_cohort() if self.is_cohort else list(map(self._balance, self.queue.quotas))
         return sorted(found, key=lambda each: not is_gpu(each.resource))
 
-    def shortages(self, requests: Amounts, *, ever: bool = False) -> list[Shortage]:
-        """What no flavor has enough of now or, with `ever`, with nothing running."""
-        best: dict[str, tuple[float, str]] = {}
+    def shortages(
+        self, requests: Amounts, roles: int, *, ever: bool = False, flavors: Collection[str] = ()
+    ) -> list[Shortage]:
+        """What it lacks now or, with `ever`, with nothing running. `flavors` narrows a job's choice."""
+        offers: dict[str, list[tuple[float, str]]] = defaultdict(list)
         for each in self.balances:
             available = each.ceiling if ever else each.free
-            offer = (float("inf") if available is None else available, each.flavor)
-            best[each.resource] = max(best.get(each.resource, offer), offer)
-        return [
-            Shortage(name, flavor, requests[name], available)
-            for name, (available, flavor) in best.items()
-            if requests.get(name, 0) > available + 1e-6
-        ]
+            offers[each.resource].append((inf if available is None else available, each.flavor))
+        found = []
+        for name, offered in offers.items():
+            # Each role takes a resource from one flavor.
+            best = nlargest(max(roles, 1), [each for each in offered if each[1] in flavors] or offered)
+            if requests.get(name, 0) > (total := sum(amount for amount, _ in best)) + 1e-6:
+                found.append(Shortage(name, ", ".join(flavor for _, flavor in best), requests[name], total))
+        return found
+
+    def shortages_of(self, entry: QueueEntry, *, ever: bool = False) -> list[Shortage]:
+        if entry.divisible:
+            return []  # Only its scheduler knows how little it would settle for.
+        flavors = () if ever else kueue.flavors_awaited(entry.raw_message)
+        return self.shortages(entry.requests, len(entry.placements), ever=ever, flavors=flavors)
 
     def _balance(self, quota: Quota) -> Balance:
         key, free, ceiling = (quota["flavor"], quota["resource"]), quota["free"], quota["most"]

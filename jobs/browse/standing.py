@@ -67,14 +67,14 @@ def _explained(
         line = line_of(pool.line) if pool and entry.in_line and job.state == State.QUEUED else None
         place = line.place_of(entry.id) if line else None
         reason, message = job.reason, job.message
-        if line and place and reason in _ABOUT_QUOTA:
-            reason, message = _obstacle(entry, line.pool, place) or (
+        if pool and line and reason in _ABOUT_QUOTA:
+            reason, message = _obstacle(entry, pool, place) or (
                 reason,
                 entry.message if job.reason != "Preempted" else "",
             )
         if job.reason == "Preempted":
             winner = names.get(entry.preempted_by, "another job")
-            reason, message = job.reason, f"Preempted by {winner}. {message if place else ''}".strip()
+            reason, message = job.reason, f"Preempted by {winner}. {message if pool and line else ''}".strip()
         has_hope = (
             line and place and place.position <= likely.DEPTH and reason not in (*HOPELESS, "QueueInactive")
         )
@@ -92,19 +92,21 @@ def _explained(
         )
 
 
-def _obstacle(entry: QueueEntry, pool: Pool, place: Place) -> tuple[str, str] | None:
+def _obstacle(entry: QueueEntry, entered: Pool, place: Place | None) -> tuple[str, str] | None:
     """None where the numbers show none, though its scheduler may know of one."""
-    if pool.queue.state != "Open":
-        return "QueueInactive", f"The queue {pool.queue.name} is held or inactive."
-    for shortage in pool.shortages(entry.requests, ever=True):
+    pool = entered.line
+    for queue in (pool.queue, entered.queue):
+        if queue.state != "Open":
+            return "QueueInactive", f"The queue {queue.name} is held or inactive."
+    for shortage in pool.shortages_of(entry, ever=True):
         return "ExceedsQuota", never_fits(shortage)
-    for shortage in pool.shortages(entry.requests):
+    for shortage in pool.shortages_of(entry):
         verb = "is" if shortage.available == 1 else "are"
         return (
             "WaitingForQuota",
             f"Short of quota: it needs {_size(shortage)}, and {_available(shortage)} {verb} free.",
         )
-    if place.position > 1 and (pool.queue.strict or not entry.reason):
+    if place and place.position > 1 and not entry.divisible and (pool.queue.strict or not entry.reason):
         return "BehindOthers", "It would fit, but waits for the jobs ahead of it."
     return None
 

@@ -9,7 +9,7 @@ from math import inf
 
 PLAYS = 40
 FEWEST_RUNS = 5
-_TAIL = 3  # This many plays are left out at each end of the range.
+_TAIL = 1  # This many plays are left out at each end of the range.
 
 
 @dataclass(frozen=True)

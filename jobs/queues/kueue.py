@@ -19,7 +19,7 @@ from jobs.formats.objects import (
 from jobs.kinds.base import JobKind
 from jobs.kinds.facts import ApiKind, State, Verdict, identity, is_deleting, sentence
 from jobs.kinds.resources import gpus_in, pod_requests, resource_name
-from jobs.queues.facts import Amounts, EntryFacts, System, amount
+from jobs.queues.facts import HOPELESS, Amounts, EntryFacts, System, amount
 
 GROUP = "kueue.x-k8s.io"
 _VERSIONS = ("v1beta2", "v1beta1")
@@ -62,7 +62,7 @@ _LASTING = {
         "Can never fit: its node selector or tolerations suit no flavor of its queue.",
     ),
 }
-_MISSING = re.compile(r"(?:Local|Cluster)Queue (\S+) (?:doesn't exist|not found)")
+_MISSING = re.compile(r"(?:Local|Cluster)Queue (\S+) (?:doesn't exist|not found|is terminating or missing)")
 _INACTIVE = re.compile(r"(?:Local|Cluster)Queue (\S+) is (?:inactive|stopped)")
 
 
@@ -126,6 +126,7 @@ def read_workload(workload: Json) -> EntryFacts:
         limit_seconds=integer(workload, "spec", "maximumExecutionTimeSeconds"),
         held_in=text(workload, "status", "admission", "clusterQueue") if holds else "",
         flavors=_flavors(workload),
+        divisible=any("minCount" in pods for pods in mappings(workload, "spec", "podSets")),
         held_since=reserved.since if holds else None,
         preempted_by=winner[1] if winner else "",
         raw_message=reserved.message[:2000] if queued else "",
@@ -169,7 +170,7 @@ def _verdict(workload: Json) -> Verdict | None:
     reason, message = _why_waiting(
         "" if reserved or reserved.message == evicted.message else reserved.message
     )
-    if evicted and evicted.reason == "Preempted":
+    if evicted and evicted.reason == "Preempted" and reason not in HOPELESS:
         return Verdict(
             State.QUEUED, "Preempted", f"Preempted to make room for another job. {message}", evicted.since
         )
@@ -199,16 +200,20 @@ def _deactivated(workload: Json) -> Verdict:
     return Verdict(State.FAILED, reason, sentence(f"Its queue gave up on it: {cause.message}"), cause.since)
 
 
+def flavors_awaited(raw: str) -> set[str]:
+    """Those in which, by Kueue's message, freed quota would let the job in."""
+    return {short[2] for short in _SHORT.finditer(raw)} - {too_big[2] for too_big in _TOO_BIG.finditer(raw)}
+
+
 def _why_waiting(raw: str) -> tuple[str, str]:
     """Kueue's messages are no stable API, so one that is not recognised passes through."""
-    # Quota that frees up in a flavor is no use to a job that is too big for that flavor anyway.
-    hopeless = {too_big[2] for too_big in _TOO_BIG.finditer(raw)}
-    if short := next((each for each in _SHORT.finditer(raw) if each[2] not in hopeless), None):
+    awaited = flavors_awaited(raw)
+    if short := next((each for each in _SHORT.finditer(raw) if each[2] in awaited), None):
         return (
             "WaitingForQuota",
             f"Waiting for quota: needs {short[3]} more {resource_name(short[1])} ({short[2]}).",
         )
-    if too_big := _TOO_BIG.search(raw):
+    if (too_big := _TOO_BIG.search(raw)) and "topology" not in raw:
         asked = asks[1] if (asks := _ASKED.search(too_big[0])) and "requests (0)" in too_big[0] else "more"
         what = f"{asked} {resource_name(too_big[1])} ({too_big[2]})"
         return "ExceedsQuota", f"Can never fit: it asks for {what}, and its queue gives at most {too_big[3]}."

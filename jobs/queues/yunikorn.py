@@ -82,6 +82,7 @@ def read_application(app: Json) -> EntryFacts:
         in_line_since=submitted,
         held_in=text(app, "queueName") if allocations else "",
         held_since=min((_moment(dig(each, "allocationTime")) for each in allocations), default=None),
+        divisible=not groups,
         gang_size=size if lacking or allocations else 0,
         gang_reserved=min(len(allocations), size),
         state=state,

@@ -177,7 +177,7 @@ def test_a_likely_start_comes_from_similar_past_jobs(feed, people):
     admitted["status"]["admission"] = {"clusterQueue": "speech"}
     feed(admitted, make.pod(running), running)
     queued(feed, "next")
-    assert re.search("Likely to start in 19 to 4[05] min", people.viewer.get("/jobs/").text)
+    assert re.search("Likely to start in 19 to 45 min", people.viewer.get("/jobs/").text)
 
 
 def test_the_backtest_scores_a_simulated_history(feed, capsys):

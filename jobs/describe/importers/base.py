@@ -1,4 +1,5 @@
 import re
+from unicodedata import combining, normalize
 from dataclasses import dataclass, field
 
 from jobs.describe.description import Description
@@ -14,7 +15,8 @@ class Imported:
 
 
 def kubernetes_name(title: str, notes: list[str]) -> str:
-    name = re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")
+    unaccented = "".join(each for each in normalize("NFKD", title) if not combining(each))
+    name = re.sub(r"[^a-z0-9]+", "-", unaccented.lower()).strip("-")
     name = (f"job-{name}" if name[:1].isdigit() else name)[:_LONGEST_NAME].rstrip("-")
     if name != title:
         notes.append(

@@ -119,7 +119,7 @@ class _Conversion:
         self._notes: list[str] = []
 
     def imported(self) -> Imported:
-        name = kubernetes_name(str(self._job.pop("displayName", "")), self._notes)
+        name = kubernetes_name(str(self._job.pop("displayName", None) or ""), self._notes)
         labels = self._labels()
         self._dropped += [key for key in self._job if key not in _OUTPUT_ONLY]
         self._drop_extras(self._spec, self._path)

@@ -1,0 +1,94 @@
+"""Waits that the totals alone would explain wrongly."""
+
+from jobs.browse.likely import gpu_capacity
+from jobs.browse.outlook import outlooks
+from jobs.browse.pools import Pools
+from jobs.models import Job, PriorityClass
+from tests import builders as make
+from tests.builders import stored, uid
+from tests.queues.test_waiting import everyone, queued, waiting
+
+GPU = "nvidia.com/gpu"
+
+
+def two_flavors(a100_used, t4_used, **spec):
+    queue = stored(make.cluster_queue(used=a100_used, **spec))
+    t4 = {"name": "t4", "resources": [{"name": GPU, "nominalQuota": 8, "total": t4_used}]}
+    queue["spec"]["resourceGroups"][0]["flavors"].append(t4)
+    queue["status"]["flavorsReservation"].append(t4)
+    return queue, stored(make.local_queue())
+
+
+def admit(feed, name, gpus, flavor):
+    job = stored(make.job(name, queue="gpu", gpus=gpus))
+    workload = stored(make.workload(job), conditions=["QuotaReserved", "Admitted"])
+    assigned = [{"flavors": {GPU: flavor}, "resourceUsage": {GPU: gpus}}]
+    workload["status"]["admission"] = {"clusterQueue": "speech", "podSetAssignments": assigned}
+    feed(workload, job)
+
+
+def unqueued(**job):
+    made = stored(make.job("asker", queue="gpu", suspend=True, **job))
+    return made, make.workload(made)
+
+
+def test_a_job_tied_to_a_flavor_waits_for_it_and_preempts_only_there(feed):
+    feed(*two_flavors(8, 6, preemption={"withinClusterQueue": "LowerPriority"}))
+    admit(feed, "on-a100", 8, "a100")
+    admit(feed, "on-t4", 6, "t4")
+    said = f"flavor t4 doesn't match node affinity, insufficient unused quota for {GPU} in flavor a100, "
+    queued(feed, "asker", gpus=2, said=said + "2 more needed")
+    assert waiting(feed)["asker"].message == "Short of quota: it needs 2 GPU (a100), and 0 are free."
+    (outlook,) = outlooks(Job.objects.get(name="asker"), [PriorityClass(value=9)], everyone(feed))
+    assert outlook.may_preempt == ("on-a100",)
+    assert gpu_capacity(Pools(everyone(feed)).entered("Kueue", "speech", "gpu").line) == 0
+
+
+def test_roles_can_take_a_flavor_each(feed):
+    job, workload = unqueued(gpus=6)
+    workload["spec"]["podSets"].append(workload["spec"]["podSets"][0] | {"name": "other"})
+    feed(*two_flavors(8, 0), job, workload)
+    assert waiting(feed)["asker"].reason == "WaitingForQuota"
+
+
+def test_a_job_that_would_settle_for_fewer_pods_is_not_hopeless(feed):
+    job, workload = unqueued()
+    workload["spec"]["podSets"][0] |= {"count": 16, "minCount": 2}
+    feed(stored(make.cluster_queue(used=8)), stored(make.local_queue()), job, workload)
+    assert not waiting(feed)["asker"].is_hopeless
+
+
+def test_a_held_queues_jobs_leave_the_line(feed):
+    held = stored(make.local_queue(namespace="nlp"))
+    held["spec"]["stopPolicy"] = "Hold"
+    feed(stored(make.cluster_queue(used=8)), stored(make.local_queue()), held)
+    queued(feed, "mine")
+    queued(feed, "theirs", 9, "nlp")
+    found = waiting(feed)
+    assert (found["mine"].place.position, found["theirs"].place) == (1, None)
+    assert found["theirs"].reason == "QueueInactive"
+
+
+def test_preemption_does_not_hide_a_missing_queue(feed):
+    job, workload = unqueued()
+    conditions = [
+        {"type": "QuotaReserved", "status": "False", "message": "LocalQueue gpu doesn't exist"},
+        {"type": "Evicted", "status": "True", "reason": "Preempted"},
+    ]
+    feed(job, workload | {"status": {"conditions": conditions}})
+    assert waiting(feed)["asker"].reason == "QueueMissing"
+
+
+def test_the_overview_flags_a_job_that_kueue_has_not_judged(feed, people):
+    feed(stored(make.cluster_queue()), stored(make.local_queue()))
+    assert "Nothing is stuck" in people.admin.get("/").text
+    queued(feed, "huge", gpus=16)
+    assert "Nothing is stuck" not in people.admin.get("/").text
+
+
+def test_a_queue_without_its_cluster_queue_still_lists_its_jobs(feed, people):
+    orphan = stored(make.local_queue())
+    feed(orphan)
+    queued(feed, "stranded", said="ClusterQueue speech is terminating or missing")
+    assert waiting(feed)["stranded"].is_hopeless
+    assert "stranded" in people.viewer.get(f"/queues/{uid(orphan)}/").text
