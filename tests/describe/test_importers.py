@@ -202,3 +202,10 @@ def test_damaged_input_is_imported_or_refused(source, data):
         assert convert("".join(words), GKE).description.framework
     except BadInput as error:
         assert all(problem.message for problem in error.problems)  # noqa: PT017
+
+
+@pytest.mark.parametrize(("title", "name"), [("Réglage fin", "reglage-fin"), (None, "")])
+def test_a_display_name_becomes_a_name(title, name):
+    pool = {"machineSpec": {"machineType": "n1-standard-4"}, "containerSpec": {"imageUri": "x"}}
+    job = {"displayName": title, "jobSpec": {"workerPoolSpecs": [pool]}}
+    assert convert(json.dumps(job), GKE).description.name == name
