@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from operator import itemgetter
 
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
@@ -28,8 +29,8 @@ class Line:
             self.entries().order_by(F("rank").desc(), "in_line_since", "uid").values_list("id", "gpus")
         )
         self.is_reported = self._follow_report()
-        self.ids = [id_ for id_, _ in self._rows]
-        self._ahead = [0, *accumulate(gpus for _, gpus in self._rows)]
+        self.ids: list[int] = list(map(itemgetter(0), self._rows))
+        self._ahead: list[int] = [0, *accumulate(map(itemgetter(1), self._rows))]
         self.gpus = self._ahead[-1]
 
     def entries(self) -> QuerySet[QueueEntry]:

@@ -95,7 +95,7 @@ class Pool:
         if entry.divisible:
             return []  # Only its scheduler knows how little it would settle for.
         flavors = () if ever else kueue.flavors_awaited(entry.raw_message)
-        return self.shortages(entry.requests, len(entry.placements), ever=ever, flavors=flavors)
+        return self.shortages(entry.requests, entry.roles, ever=ever, flavors=flavors)
 
     def _balance(self, quota: Quota) -> Balance:
         key, free, ceiling = (quota["flavor"], quota["resource"]), quota["free"], quota["most"]

@@ -15,6 +15,10 @@ from jobs.models import Access, Job, QueueEntry
 from jobs.queues.facts import HOPELESS
 from jobs.queues.forecast import Range
 
+_READ = (
+    *("job_uid", "system", "namespace", "queue", "in_line", "requests", "roles", "divisible"),
+    *("reason", "message", "raw_message", "preempted_by", "gang_reserved", "gang_size"),
+)
 _ABOUT_QUOTA = ("", "WaitingForQuota", "Preempted")
 
 
@@ -42,7 +46,7 @@ def standings(jobs: Collection[Any], access: Access, line: Line | None = None) -
     found = {job.uid: Standing(job.reason, job.message) for job in jobs}
     waiting = {job.uid: job for job in jobs if job.queue and job.state in (State.QUEUED, State.PENDING)}
     if waiting:
-        entries = QueueEntry.objects.filter(job_uid__in=waiting, deleted_at=None).defer("placements")
+        entries = QueueEntry.objects.filter(job_uid__in=waiting, deleted_at=None).only(*_READ)
         found |= _explained(list(entries.order_by("created_at")), waiting, access, line)
     return found
 
@@ -56,7 +60,7 @@ def never_fits(shortage: Shortage) -> str:
 def _explained(
     entries: list[QueueEntry], jobs: dict[str, Any], access: Access, known: Line | None
 ) -> Iterator[tuple[str, Standing]]:
-    pools, starts_in = Pools(access), cache(likely.likely_starts)
+    pools, starts_in, link_to = Pools(access), cache(likely.likely_starts), cache(Pool.get_absolute_url)
     line_of = cache(lambda pool: known if known and known.pool.queue.uid == pool.queue.uid else Line(pool))
     winners = [entry.preempted_by for entry in entries if entry.preempted_by]
     names = dict(Job.objects.visible_to(access).filter(uid__in=winners).values_list("uid", "name"))
@@ -86,7 +90,7 @@ def _explained(
                 entry.raw_message,
                 place,
                 starts_in(line).get(entry.id) if has_hope else None,
-                pool.line.get_absolute_url() if pool else "",
+                link_to(pool.line) if pool else "",
                 (entry.gang_reserved, entry.gang_size) if entry.gang_size > 1 else None,
             ),
         )

@@ -676,6 +676,7 @@ class Migration(migrations.Migration):
                 ("held_since", models.DateTimeField(blank=True, null=True)),
                 ("gang_size", models.IntegerField(default=0)),
                 ("gang_reserved", models.IntegerField(default=0)),
+                ("roles", models.IntegerField(default=1)),
                 ("divisible", models.BooleanField(default=False)),
                 ("preempted_by", models.TextField(blank=True)),
                 ("raw_message", models.TextField(blank=True)),

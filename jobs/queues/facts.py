@@ -48,6 +48,7 @@ class EntryFacts(Facts):
     held_since: datetime | None = None
     gang_size: int = 0
     gang_reserved: int = 0
+    roles: int = 1
     divisible: bool = False  # It can start with only some of its pods.
     preempted_by: str = ""  # A job's UID.
     # What to show while the queue holds the job back. No state means that it does not.

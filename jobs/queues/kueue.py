@@ -126,6 +126,7 @@ def read_workload(workload: Json) -> EntryFacts:
         limit_seconds=integer(workload, "spec", "maximumExecutionTimeSeconds"),
         held_in=text(workload, "status", "admission", "clusterQueue") if holds else "",
         flavors=_flavors(workload),
+        roles=len(mappings(workload, "spec", "podSets")),
         divisible=any("minCount" in pods for pods in mappings(workload, "spec", "podSets")),
         held_since=reserved.since if holds else None,
         preempted_by=winner[1] if winner else "",

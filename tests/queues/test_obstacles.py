@@ -3,6 +3,7 @@
 from jobs.browse.likely import gpu_capacity
 from jobs.browse.outlook import outlooks
 from jobs.browse.pools import Pools
+from jobs.browse.standing import standings
 from jobs.models import Job, PriorityClass
 from tests import builders as make
 from tests.builders import stored, uid
@@ -92,3 +93,12 @@ def test_a_queue_without_its_cluster_queue_still_lists_its_jobs(feed, people):
     queued(feed, "stranded", said="ClusterQueue speech is terminating or missing")
     assert waiting(feed)["stranded"].is_hopeless
     assert "stranded" in people.viewer.get(f"/queues/{uid(orphan)}/").text
+
+
+def test_explaining_many_jobs_takes_no_query_for_each(feed, django_assert_max_num_queries):
+    feed(stored(make.cluster_queue(used=8)), stored(make.local_queue()))
+    for index in range(30):
+        queued(feed, f"job-{index}")
+    jobs = list(Job.objects.all())
+    with django_assert_max_num_queries(12):
+        assert len(standings(jobs, everyone(feed))) == 30

@@ -1,6 +1,6 @@
 import re
-from unicodedata import combining, normalize
 from dataclasses import dataclass, field
+from unicodedata import combining, normalize
 
 from jobs.describe.description import Description
 
