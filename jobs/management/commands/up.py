@@ -1,4 +1,5 @@
 import fcntl
+import gc
 import secrets
 import signal
 import socket
@@ -36,6 +37,7 @@ class Command(BaseCommand):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         # By default a busy mirror thread keeps the event loop waiting for 5 ms at each step.
         sys.setswitchinterval(0.001)
+        gc.set_threshold(20_000)  # At the default of 700, reading one long line sets off many collections.
         with suppress(KeyboardInterrupt), ExitStack() as running:
             self._claim_data_dir(running)
             listener = running.enter_context(_listen(options["host"], options["port"]))
