@@ -26,32 +26,12 @@ class Line:
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
         self._rows = list(
-            self.entries().order_by(F("rank").desc(), "in_line_since", "uid").values_list("id", "gpus")
+            _waiting(pool).order_by(F("rank").desc(), "in_line_since", "uid").values_list("id", "gpus")
         )
         self.is_reported = self._follow_report()
         self.ids: list[int] = list(map(itemgetter(0), self._rows))
         self._ahead: list[int] = [0, *accumulate(map(itemgetter(1), self._rows))]
         self.gpus = self._ahead[-1]
-
-    def entries(self) -> QuerySet[QueueEntry]:
-        queue = self.pool.queue
-        fed = Q(pk=None)
-        for feeder in (each.queue for each in (self.pool, *self.pool.children) if each.queue.namespace):
-            if feeder.state not in ("Held", "Draining"):  # Kueue takes their jobs out of the line.
-                fed |= Q(namespace=feeder.namespace, queue=feeder.name)
-        waiting = QueueEntry.objects.filter(
-            cluster=queue.cluster_id, system=queue.system, in_line=True, deleted_at=None
-        )
-        # A PodGroup has only the name of its class.
-        value = PriorityClass.objects.filter(
-            source=POD_PRIORITY_CLASS.key, name=OuterRef("priority_class"), deleted_at=None
-        )
-        rank = (
-            Coalesce(Subquery(value.values("value")[:1]), Value(0))
-            if queue.system == System.VOLCANO
-            else F("priority")
-        )
-        return waiting.filter(fed if queue.system == System.KUEUE else Q(queue=queue.name)).alias(rank=rank)
 
     @cached_property
     def _indexes(self) -> dict[int, int]:
@@ -66,25 +46,12 @@ class Line:
         found = QueueEntry.objects.defer("placements").in_bulk(ids)
         return [found[id_] for id_ in ids if id_ in found]
 
-    def position_at(self, entry: QueueEntry, priority: int) -> int:
-        """Where it would stand with that priority."""
-        earlier = Q(in_line_since__lt=entry.in_line_since) | Q(
-            in_line_since=entry.in_line_since, uid__lt=entry.uid
-        )
-        return (
-            1
-            + self.entries()
-            .exclude(id=entry.id)
-            .filter(Q(rank__gt=priority) | Q(earlier, rank=priority))
-            .count()
-        )
-
     def _follow_report(self) -> bool:
         """Kueue knows things that we cannot see. Its report is used while it is of these very jobs."""
         order = ReportedLine.objects.filter(queue=self.pool.queue.id).values_list("order", flat=True).first()
         if not order:
             return False
-        known = self.entries().values_list("namespace", "name", "priority", "id", "gpus")
+        known = _waiting(self.pool).values_list("namespace", "name", "priority", "id", "gpus")
         by_name = {(namespace, name, priority): (id_, gpus) for namespace, name, priority, id_, gpus in known}
         head = [by_name.pop(key) for key in map(tuple, order) if key in by_name]
         if len(head) < len(order) or (by_name and len(order) < ReportedLine.PLACES):
@@ -92,6 +59,38 @@ class Line:
         rest = set(by_name.values())
         self._rows = head + [row for row in self._rows if row in rest]
         return True
+
+
+def _waiting(pool: Pool) -> QuerySet[QueueEntry]:
+    queue = pool.queue
+    fed = Q(pk=None)
+    for feeder in (each.queue for each in (pool, *pool.children) if each.queue.namespace):
+        if feeder.state not in ("Held", "Draining"):  # Kueue takes their jobs out of the line.
+            fed |= Q(namespace=feeder.namespace, queue=feeder.name)
+    waiting = QueueEntry.objects.filter(
+        cluster=queue.cluster_id, system=queue.system, in_line=True, deleted_at=None
+    )
+    # A PodGroup has only the name of its class.
+    value = PriorityClass.objects.filter(
+        source=POD_PRIORITY_CLASS.key, name=OuterRef("priority_class"), deleted_at=None
+    )
+    rank = (
+        Coalesce(Subquery(value.values("value")[:1]), Value(0))
+        if queue.system == System.VOLCANO
+        else F("priority")
+    )
+    return waiting.filter(fed if queue.system == System.KUEUE else Q(queue=queue.name)).alias(rank=rank)
+
+
+def position_at(pool: Pool, entry: QueueEntry, priority: int) -> int:
+    """Where it would stand with that priority."""
+    earlier = Q(in_line_since__lt=entry.in_line_since) | Q(
+        in_line_since=entry.in_line_since, uid__lt=entry.uid
+    )
+    return (
+        1
+        + _waiting(pool).exclude(id=entry.id).filter(Q(rank__gt=priority) | Q(earlier, rank=priority)).count()
+    )
 
 
 def holders(pool: Pool) -> QuerySet[QueueEntry]:

@@ -6,7 +6,7 @@ from itertools import chain
 
 from django.contrib.humanize.templatetags.humanize import ordinal
 
-from jobs.browse.lines import Line, holders
+from jobs.browse.lines import holders, position_at
 from jobs.browse.pools import Pools
 from jobs.models import Access, Job, PriorityClass, QueueEntry
 from jobs.queues import kueue
@@ -42,20 +42,20 @@ def outlooks(job: Job, classes: Iterable[PriorityClass], access: Access) -> list
     pool = entry and job.is_in_kueue and Pools(access).entered(entry.system, entry.namespace, entry.queue)
     if not (entry and pool):
         return [Outlook(each.name, each.value) for each in classes]
-    line, queue = Line(pool.line), pool.line.queue
-    lacking = {each.resource: each.needed - each.available for each in line.pool.shortages_of(entry)}
-    held = list(holders(line.pool)) if queue.preempts and queue.state == "Open" else []
+    line, queue = pool.line, pool.line.queue
+    lacking = {each.resource: each.needed - each.available for each in line.shortages_of(entry)}
+    held = list(holders(line)) if queue.preempts and queue.state == "Open" else []
     if awaited := kueue.flavors_awaited(entry.raw_message):
         held = [
             each for each in held if not each.flavors or awaited.intersection(chain(*each.flavors.values()))
         ]
-    own = {each.resource: each for each in line.pool.balances}
+    own = {each.resource: each for each in line.balances}
     is_lent = all(own[name].used + entry.requests[name] <= (own[name].nominal or 0) for name in lacking)
     return [
         Outlook(
             each.name,
             each.value,
-            line.position_at(entry, each.value),
+            position_at(line, entry, each.value),
             tuple(names_of(victims(lacking, each.value, held), access)),
             may_reclaim=queue.reclaims and bool(lacking) and is_lent,
         )
