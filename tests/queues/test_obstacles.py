@@ -5,6 +5,7 @@ from jobs.browse.outlook import outlooks
 from jobs.browse.pools import Pools
 from jobs.browse.standing import standings
 from jobs.models import Job, PriorityClass
+from jobs.queues import yunikorn
 from tests import builders as make
 from tests.builders import stored, uid
 from tests.queues.test_waiting import everyone, queued, waiting
@@ -102,3 +103,26 @@ def test_explaining_many_jobs_takes_no_query_for_each(feed, django_assert_max_nu
     jobs = list(Job.objects.all())
     with django_assert_max_num_queries(12):
         assert len(standings(jobs, everyone(feed))) == 30
+
+
+def test_a_job_short_of_room_in_a_topology_is_not_hopeless(feed):
+    feed(stored(make.cluster_queue()), stored(make.local_queue()))
+    too_big = (
+        f"insufficient quota for {GPU} in flavor t4, previously considered podsets requests (0) "
+        "+ current podset request (4) > maximum capacity (2)"
+    )
+    queued(feed, "too-big", gpus=4, said=too_big)
+    queued(feed, "crowded", gpus=4, said=f'{too_big}, topology "racks" allows to fit only 1 out of 2 pod(s)')
+    assert {name: each.is_hopeless for name, each in waiting(feed).items()} == {
+        "too-big": True,
+        "crowded": False,
+    }
+
+
+def test_only_a_gang_of_yunikorns_must_fit_whole(feed):
+    feed(stored(make.cluster_queue()))
+    (pool,) = Pools(everyone(feed)).all
+    app = {"applicationID": "sweep", "applicationState": "Accepted", "pendingResource": {GPU: 16}}
+    loose, gang = map(yunikorn.read_application, (app, app | {"placeholderData": [{"count": 16}]}))
+    assert pool.shortages_of(loose, ever=True) == []
+    assert [(each.needed, each.available) for each in pool.shortages_of(gang, ever=True)] == [(16, 8)]
