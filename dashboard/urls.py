@@ -27,7 +27,7 @@ urlpatterns = [
     path("jobs/new/templates/", sources.list_templates, name="templates"),
     path("jobs/act/", act.on_jobs, name="act-on-jobs"),
     path("jobs/<str:uid>/", job.JobPage.as_view(), name="job"),
-    path("jobs/<str:uid>/log/", job.log, name="job-log"),
+    path("", include("dashboard.logs.urls")),
     path("jobs/<str:uid>/manifest/", job.manifest, name="job-manifest"),
     path("queues/", queues.QueuesPage.as_view(), name="queues"),
     path("queues/act/", act.on_queues, name="act-on-queues"),

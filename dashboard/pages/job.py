@@ -1,6 +1,5 @@
 """One job: what is it doing, and why?"""
 
-import re
 import shlex
 from typing import Any
 
@@ -12,10 +11,8 @@ from dashboard.pages.jobs import JobsPage, allowed, offered
 from dashboard.pages.live_page import LivePage, Snapshot, element
 from jobs import hints
 from jobs.actions.suspend import Suspend
-from jobs.browse import logs
 from jobs.browse.standing import standings
 from jobs.browse.timeline import timeline
-from jobs.cluster import ClusterError
 from jobs.formats import manifests
 from jobs.kinds import tensorboard
 from jobs.kinds.base import Role
@@ -24,7 +21,6 @@ from jobs.models import Access, Job, WaitingResume
 
 SHOWN_PODS = 100
 SHOWN_MOMENTS = 100
-_TERMINAL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 
 
 class JobPage(LivePage):
@@ -35,7 +31,7 @@ class JobPage(LivePage):
         return {hints.job(self.kwargs["uid"]), hints.LINES, hints.QUEUES}
 
     def fill(self, snapshot: Snapshot) -> None:
-        job = _visible(self.access, self.kwargs["uid"])
+        job = visible_job(self.access, self.kwargs["uid"])
         manifest = job.manifest.load()
         roles = job.job_kind.roles(manifest)
         resuming = WaitingResume.objects.filter(job=job).exists()
@@ -78,26 +74,13 @@ def _tensorboard(job: Job, roles: list[Role]) -> dict[str, Any]:
 
 
 @never_cache
-def log(request: HttpRequest, uid: str) -> HttpResponse:
-    job, pod = _visible(Access.of(request.user), uid), request.GET.get("pod", "")
-    try:
-        tail = logs.tail(job, pod)
-    except ClusterError as error:
-        return render(request, "parts/job_log.html", {"job": job, "pod": pod, "error": error.message})
-    # A progress bar redraws its line; show how each was left.
-    shown = [line.rstrip("\r").rpartition("\r")[2] for line in _TERMINAL_CODES.sub("", tail.text).split("\n")]
-    context = {"job": job, "pod": pod, "log": tail, "text": "\n".join(shown), "lines": logs.DEFAULT_LINES}
-    return render(request, "parts/job_log.html", context)
-
-
-@never_cache
 def manifest(request: HttpRequest, uid: str) -> HttpResponse:
     access = Access.of(request.user)
-    job = _visible(access, uid)
+    job = visible_job(access, uid)
     source = manifests.dump(job.manifest_for(access))
     context = {"source": source, "masked": not access.can_see_env(job.namespace)}
     return render(request, "parts/job_manifest.html", context)
 
 
-def _visible(access: Access, uid: str) -> Job:
+def visible_job(access: Access, uid: str) -> Job:
     return get_object_or_404(Job.objects.visible_to(access), uid=uid)

@@ -23,6 +23,7 @@ class State(StrEnum):
 
 ACTIVE = (State.QUEUED, State.PENDING, State.RUNNING, State.SUSPENDED)
 FINISHED = (State.SUCCEEDED, State.FAILED, State.CANCELLED, State.LOST)
+PREEMPTIONS = ("Preempted", "PreemptionByScheduler")  # As the reason of a change of state.
 
 
 @dataclass(frozen=True, slots=True)

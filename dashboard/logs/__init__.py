@@ -1,0 +1,1 @@
+"""Reading and following the logs of a job's pods."""
