@@ -15,6 +15,7 @@ DATA_DIR = Path(env.str("RUNYARD_DATA_DIR", "") or data_dir.default()).expanduse
 SECRET_KEY = data_dir.prepare(DATA_DIR)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("RUNYARD_ALLOWED_HOSTS", default=[])]
+KEEP_DAYS = env.int("RUNYARD_KEEP_DAYS", default=0)
 
 _PACKAGE = Path(__file__).parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent  # A wheel, or a checkout.

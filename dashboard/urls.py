@@ -28,6 +28,8 @@ urlpatterns = [
     path("jobs/act/", act.on_jobs, name="act-on-jobs"),
     path("jobs/<str:uid>/", job.JobPage.as_view(), name="job"),
     path("", include("dashboard.logs.urls")),
+    path("", include("dashboard.exports.urls")),
+    path("", include("dashboard.notifications.urls")),
     path("jobs/<str:uid>/manifest/", job.manifest, name="job-manifest"),
     path("queues/", queues.QueuesPage.as_view(), name="queues"),
     path("queues/act/", act.on_queues, name="act-on-queues"),

@@ -1,0 +1,1 @@
+"""What the past adds up to. Pure."""
