@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from jobs.formats.objects import INT32_MAX, Json, annotation, dig, text
+from jobs.formats.objects import INT32_MAX, Json, annotation, condition, dig, text
 from jobs.kinds.base import SUSPENDED_FIELD, JobKind
 from jobs.kinds.facts import State, Verdict, is_deleting, sentence
 from jobs.kinds.pods import PodFacts, first_to_fail
@@ -137,7 +137,8 @@ def _stuck(pods: Sequence[PodFacts]) -> PodFacts | None:
 def _held(situation: Situation) -> Verdict:
     entry = situation.entry
     if not situation.held_by_queue or kueue.starts_paused(situation.job):
-        verdict = Verdict(State.SUSPENDED)
+        suspended = condition(situation.job, "Suspended")
+        verdict = Verdict(State.SUSPENDED, since=suspended.since if suspended else None)
     elif entry and entry.state:
         verdict = Verdict(State(entry.state), entry.reason, entry.message, entry.since)
     else:

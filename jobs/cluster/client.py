@@ -61,7 +61,11 @@ class Client:
         self, resource: Resource, namespace: str = "", selector: str = ""
     ) -> Iterator[tuple[list[Json], str]]:
         """Each page of one snapshot, with the snapshot's version."""
-        query: dict[str, str | int] = {"limit": PAGE_SIZE, "labelSelector": selector}
+        query: dict[str, str | int] = {
+            "limit": PAGE_SIZE,
+            "labelSelector": selector,
+            "fieldSelector": resource.fields,
+        }
         while True:
             page = self.request("GET", resource.path(namespace), query=query)
             if not text(page, "metadata", "resourceVersion"):
@@ -128,6 +132,15 @@ class Client:
             "GET", PODS.path(namespace, pod, "log"), query=query, headers={"Accept": "*/*"}
         ) as reply:
             return reply.data.decode(errors="replace")
+
+    def log_end(self, namespace: str, pod: str, query: Query, kept_bytes: int) -> str:
+        """`limitBytes` would keep the start of the lines asked for, and the last words matter most."""
+        kept = b""
+        path = PODS.path(namespace, pod, "log")
+        with self.open("GET", path, query=query, headers={"Accept": "*/*"}, read_seconds=10) as reply:
+            for chunk in reply.stream():
+                kept = (kept + chunk)[-kept_bytes:]
+        return kept.decode(errors="replace")
 
     def request(self, method: str, path: str, **options: Any) -> Json:
         with self.open(method, path, **options) as response:

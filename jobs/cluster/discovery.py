@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from jobs.cluster.client import Client
 from jobs.cluster.errors import ClusterError
-from jobs.cluster.resource import NAMESPACES, PODS, Resource
+from jobs.cluster.resource import NAMESPACES, PODS, WARNINGS, Resource
 from jobs.formats.objects import Json, mappings, text
 from jobs.kinds.facts import ApiKind
 
@@ -13,7 +13,7 @@ _AGGREGATED = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryL
 
 @dataclass
 class Catalogue:
-    resources: list[Resource] = field(default_factory=lambda: [PODS])
+    resources: list[Resource] = field(default_factory=lambda: [PODS, WARNINGS])
     unknown_groups: set[str] = field(default_factory=set)  # They did not answer, which is not "uninstalled".
 
     def find(self, kind: ApiKind) -> Resource | None:

@@ -107,6 +107,7 @@ class Reflector(threading.Thread):
         seconds = round(self._timing.watch_seconds * random.uniform(1, 4 / 3))
         query: Query = {
             "watch": "true",
+            "fieldSelector": self.resource.fields,
             "resourceVersion": self._version,
             "allowWatchBookmarks": "true",
             "timeoutSeconds": seconds,

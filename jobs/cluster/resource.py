@@ -10,6 +10,7 @@ class Resource:
     version: str
     plural: str
     kind: str
+    fields: str = ""  # A field selector for its lists and watches.
 
     @property
     def api_version(self) -> str:
@@ -23,5 +24,6 @@ class Resource:
 
 
 PODS = Resource("", "v1", "pods", "Pod")
+WARNINGS = Resource("", "v1", "events", "Event", "type=Warning")
 CRDS = Resource("apiextensions.k8s.io", "v1", "customresourcedefinitions", "CustomResourceDefinition")
 NAMESPACES = Resource("", "v1", "namespaces", "Namespace")

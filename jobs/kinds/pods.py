@@ -52,6 +52,7 @@ class PodFacts(Facts):
     finished_at: datetime | None = None
     failure_reason: str = ""
     failure: str = ""
+    failure_code: int | None = None
     failed_at: datetime | None = None
 
     @property
@@ -65,13 +66,42 @@ class PodFacts(Facts):
                 self,
                 failure_reason=earlier.failure_reason,
                 failure=earlier.failure,
+                failure_code=earlier.failure_code,
                 failed_at=earlier.failed_at,
             )
         return self
 
 
+@dataclass(frozen=True, slots=True)
+class Crash:
+    container: str
+    exit_code: int
+    reason: str
+    at: datetime | None
+    restarted: bool  # So its log is the previous one.
+
+
+def crash_of(pod: Json) -> Crash | None:
+    # A sidecar may crash, and is killed at the end, without the work having failed.
+    sidecars = [
+        c.get("name") for c in mappings(pod, "spec", "initContainers") if c.get("restartPolicy") == "Always"
+    ]
+    for status in _statuses(pod):
+        current = mapping(status, "state", "terminated")
+        ended = current or mapping(status, "lastState", "terminated")
+        if (code := integer(ended, "exitCode")) and status.get("name") not in sidecars:
+            return Crash(
+                text(status, "name"), code, text(ended, "reason"), timestamp(ended, "finishedAt"), not current
+            )
+    return None
+
+
+def _statuses(pod: Json) -> list[Json]:
+    return mappings(pod, "status", "initContainerStatuses") + mappings(pod, "status", "containerStatuses")
+
+
 def read_pod(pod: Json) -> PodFacts:
-    statuses = mappings(pod, "status", "initContainerStatuses") + mappings(pod, "status", "containerStatuses")
+    statuses = _statuses(pod)
     states = [
         state
         for status in mappings(pod, "status", "containerStatuses")
@@ -80,11 +110,8 @@ def read_pod(pod: Json) -> PodFacts:
     phase = text(pod, "status", "phase") or "Pending"
     finished = phase in ("Succeeded", "Failed")
     reason, message = ("", "") if finished else _obstacle(pod, statuses)
-    # A sidecar may crash, and is killed at the end, without the work having failed.
-    sidecars = [
-        c.get("name") for c in mappings(pod, "spec", "initContainers") if c.get("restartPolicy") == "Always"
-    ]
-    failure_reason, failure, failed_at = _failure(pod, [s for s in statuses if s.get("name") not in sidecars])
+    crash = crash_of(pod)
+    failure_reason, failure, failed_at = _failure(pod, crash)
     return PodFacts(
         **identity(pod),
         role=next(filter(None, (label(pod, key) for key in _ROLE_LABELS)), ""),
@@ -102,6 +129,7 @@ def read_pod(pod: Json) -> PodFacts:
         finished_at=max(filter(None, (timestamp(state, "finishedAt") for state in states)), default=None),
         failure_reason=failure_reason,
         failure=failure,
+        failure_code=crash.exit_code if crash and failure else None,
         failed_at=failed_at,
     )
 
@@ -117,8 +145,12 @@ def first_to_fail(pods: Sequence[PodFacts], until: datetime | None = None) -> Po
         return None
     latest = max(at for at, _ in failures)
     burst = [(at, pod) for at, pod in failures if latest - at <= _BURST]
+    return min((pod for _, pod in burst), key=blame_order)
+
+
+def blame_order(pod: PodFacts) -> tuple[datetime, bool, str]:
     # Timestamps are whole seconds. In a tie, a kill from outside is a likelier cause than an exit code.
-    return min(burst, key=lambda each: (each[0], each[1].failure_reason == "Error", each[1].name))[1]
+    return pod.failed_at or pod.created_at, pod.failure_reason == "Error", pod.name
 
 
 def _obstacle(pod: Json, statuses: list[Json]) -> tuple[str, str]:
@@ -139,24 +171,17 @@ def _obstacle(pod: Json, statuses: list[Json]) -> tuple[str, str]:
     return "", ""
 
 
-def _failure(pod: Json, statuses: list[Json]) -> tuple[str, str, datetime | None]:
+def _failure(pod: Json, crash: Crash | None) -> tuple[str, str, datetime | None]:
     node = text(pod, "spec", "nodeName")
     where = f" on {node}" if node else ""
     if is_deleting(pod):
         disrupted = condition(pod, "DisruptionTarget")
         if disrupted and text(pod, "status", "phase") != "Succeeded":
             return disrupted.reason, sentence(f"was evicted{where}: {disrupted.message}"), disrupted.since
-        return "", "", None
-    crashes = [
-        (status, ended)
-        for status in statuses
-        if integer(
-            ended := mapping(status, "state", "terminated") or mapping(status, "lastState", "terminated"),
-            "exitCode",
-        )
-    ]
+        if not (crash and crash.reason == "OOMKilled" and not crash.restarted):
+            return "", "", None  # Any other exit may be its answer to being stopped.
     at = (
-        (timestamp(crashes[0][1], "finishedAt") if crashes else None)
+        (crash and crash.at)
         or condition(pod, "Ready").since
         or timestamp(pod, "metadata", "creationTimestamp")
     )
@@ -164,12 +189,11 @@ def _failure(pod: Json, statuses: list[Json]) -> tuple[str, str, datetime | None
     if failed and (reason := text(pod, "status", "reason")):
         what = "was evicted" if reason == "Evicted" else f"failed ({reason})"
         return reason, sentence(f"{what}{where}: {text(pod, 'status', 'message')}"), at
-    if not crashes or text(pod, "status", "phase") == "Succeeded":
+    if not crash or text(pod, "status", "phase") == "Succeeded":
         return "", "", None
-    status, ended = crashes[0]
-    if ended.get("reason") == "OOMKilled":
-        return "OOMKilled", f"ran out of memory{_memory_limit(pod, text(status, 'name'))}{where}.", at
-    return text(ended, "reason") or "Error", f"exited with code {integer(ended, 'exitCode')}{where}.", at
+    if crash.reason == "OOMKilled":
+        return "OOMKilled", f"ran out of memory{_memory_limit(pod, crash.container)}{where}.", at
+    return crash.reason or "Error", f"exited with code {crash.exit_code}{where}.", at
 
 
 def _memory_limit(pod: Json, name: str) -> str:

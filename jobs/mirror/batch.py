@@ -15,9 +15,10 @@ from jobs import hints
 from jobs.kinds.pods import PodFacts
 from jobs.kinds.registry import JOB_KINDS
 from jobs.mirror import rows
+from jobs.mirror.history import History
 from jobs.mirror.ledger import JobFacts, Ledger
 from jobs.mirror.sources import ENTRIES, PODS, JobUpdate, RowUpdate, Update
-from jobs.models import Job, JobPart, Manifest, Pod, QueueEntry, Tally, Transition
+from jobs.models import Job, JobPart, Manifest, Pod, QueueEntry, Tally, WarningEvent
 from jobs.models.base import Mirrored
 from jobs.queues.facts import EntryFacts
 from jobs.state import Fate, Surroundings
@@ -46,6 +47,7 @@ class Batch:
                 else:
                     self._apply_row(update)
             self._save()
+            self._file_warnings()
         return self._topics
 
     def _in_cluster(self, model: type[Mirrored], **filters: Any) -> Any:
@@ -117,6 +119,7 @@ class Batch:
             ledger.receive(update.kind, update.manifest)
         if update.fate and not (update.fate is Fate.VANISHED and ledger.fate is Fate.DELETED):
             ledger.fate = update.fate
+        ledger.last_seen = update.last_seen
         self._settle(update.uid)
 
     def _apply_row(self, update: RowUpdate) -> None:
@@ -144,6 +147,7 @@ class Batch:
         for model, by_uid in self._rows.items():
             rows.save(model, self._cluster_id, list(by_uid.values()))
         ledgers = [ledger for ledger in self._ledgers.values() if ledger.facts]
+        history = History(self._cluster_id, ledgers, self._now)
         changed = [ledger for ledger in ledgers if ledger.facts != ledger.stored]
         job_rows = [{**vars(each.facts), "source": each.kind.key} for each in changed if each.kind]
         for ledger, row_id in zip(changed, rows.save(Job, self._cluster_id, job_rows), strict=True):
@@ -160,18 +164,21 @@ class Batch:
         Manifest.objects.bulk_create(
             manifests, update_conflicts=True, unique_fields=["job"], update_fields=["body"]
         )
-        Transition.objects.bulk_create(
-            Transition(
-                job_id=ledger.row_id,
-                state=facts.state,
-                reason=facts.reason,
-                message=facts.message,
-                at=facts.state_since,
-                seen_at=self._now,
-            )
-            for ledger in ledgers
-            for facts in ledger.transitions
-        )
+        history.save()
+
+    def _file_warnings(self) -> None:
+        """Tells their jobs' pages. One that has expired with no job is about something else, and goes."""
+        if not (warnings := self._rows.get(WarningEvent)):
+            return
+        subjects = {row["subject_uid"] for row in warnings.values()}
+        jobs = dict(self._in_cluster(Job, uid__in=subjects).values_list("uid", "uid"))
+        for model in _BELONG_TO_JOBS:
+            jobs.update(self._in_cluster(model, uid__in=subjects).values_list("uid", "job_uid"))
+        self._topics.update(map(hints.job, jobs.values()))
+        strays = [
+            uid for uid, row in warnings.items() if row["deleted_at"] and row["subject_uid"] not in jobs
+        ]
+        self._in_cluster(WarningEvent, uid__in=strays).delete()
 
     def _tally(self, changed: list[Ledger]) -> None:
         group_of = attrgetter(*Tally.BY)

@@ -1,12 +1,14 @@
 """One job in memory during a batch. It is judged after each event, so batching loses no transition."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
-from jobs.formats.objects import Json, integer, text
+from jobs.formats.objects import INT32_MAX, Json, integer, text
 from jobs.kinds.base import JobKind, owner_of
-from jobs.kinds.facts import FINISHED, Facts, State, Verdict, identity
-from jobs.kinds.pods import PodFacts
+from jobs.kinds.facts import FINISHED, PREEMPTIONS, Facts, State, Verdict, identity
+from jobs.kinds.gpu_types import gpu_type
+from jobs.kinds.pods import PodFacts, first_to_fail
 from jobs.kinds.runtimes import RUNTIME_KEY, without_runtime
 from jobs.limits.policy import in_force
 from jobs.limits.steps import Progress, next_step
@@ -43,6 +45,11 @@ class JobFacts(Facts):
     finished_at: datetime | None
     ran_seconds: float
     waited_seconds: float
+    cpus: float
+    gpu_type: str
+    failed_node: str
+    preemptions: int
+    counted: bool = True
     due_at: datetime | None = None
 
     @property
@@ -65,6 +72,8 @@ class Ledger:
     stored_manifest: str = ""
     facts: JobFacts | None = None
     transitions: list[JobFacts] = field(default_factory=list)
+    amended: JobFacts | None = None  # Has a better reason for its latest stored transition.
+    last_seen: datetime | None = None  # Of one that has vanished.
 
     def receive(self, kind: JobKind, manifest: Json) -> None:
         runtime = {RUNTIME_KEY: self.manifest[RUNTIME_KEY]} if RUNTIME_KEY in self.manifest else {}
@@ -89,7 +98,9 @@ class Ledger:
             and verdict.state is State.PENDING
         ):
             return  # Its last pod has just gone, and its verdict is on the way.
-        common = identity(job)
+        if verdict.state is State.LOST:
+            verdict = replace(verdict, since=self.last_seen)  # What it did after that is not known.
+        common, requests = identity(job), self.kind.requests(job)
         moved = before is None or before.state != verdict.state
         since = (
             _moment(verdict, before, common["created_at"], now) if moved or not before else before.state_since
@@ -114,6 +125,11 @@ class Ledger:
             priority=priority,
             priority_class=priority_class,
             gpus=self.kind.gpus(job),
+            cpus=min(round(float(requests.get("cpu", 0)), 3), INT32_MAX),
+            gpu_type=gpu_type(self.kind.roles(job), entry.flavors if entry else {})
+            or (before.gpu_type if before else ""),
+            failed_node=_failed_node(verdict, situation.pods),
+            preemptions=before.preemptions if before else 0,
             suspendable=not self.kind.why_not_suspend(job),
             cancellable=self.fate is Fate.PRESENT and not self.kind.outcome(job),
             schedule_uid=schedule.uid if schedule else before.schedule_uid if before else "",
@@ -129,8 +145,40 @@ class Ledger:
         )
         if step := next_step(self.kind, job, progress_of(self.facts), situation.pods):
             self.facts = replace(self.facts, due_at=step.due)
-        if moved:
-            self.transitions.append(self.facts)
+        self._record(before, self.facts, now)
+
+    def _record(self, before: JobFacts | None, facts: JobFacts, now: datetime) -> None:
+        if before is None or before.state != facts.state:
+            self.transitions.append(_as_preemption(before, facts, self.pods.values()))
+        elif (
+            facts.state == State.RUNNING
+            and before.counted
+            and (before.gpus, before.cpus) != (facts.gpus, facts.cpus)
+        ):
+            message = f"Resized to {facts.gpus} GPUs and {facts.cpus:g} CPUs."
+            self.transitions.append(replace(facts, reason="Resized", message=message, state_since=now))
+        elif (before.reason, before.message) != (facts.reason, facts.message) and (
+            facts.state == State.FAILED or (facts.reason in PREEMPTIONS and before.reason != facts.reason)
+        ):
+            # The pod or the queue that says why can be seen after the job itself.
+            if self.transitions:
+                self.transitions[-1] = facts
+            else:
+                self.amended = facts
+
+
+def _as_preemption(before: JobFacts | None, facts: JobFacts, pods: Iterable[PodFacts]) -> JobFacts:
+    """A job whose pod the scheduler took goes back to Pending, and only the pod says why."""
+    if before and before.state == State.RUNNING and facts.state == State.PENDING:
+        for pod in pods:
+            if pod.failure_reason in PREEMPTIONS and pod.failed_at and pod.failed_at >= before.state_since:
+                return replace(facts, reason=pod.failure_reason, message=f"{pod.name} {pod.failure}")
+    return facts
+
+
+def _failed_node(verdict: Verdict, pods: Sequence[PodFacts]) -> str:
+    pod = first_to_fail(pods, until=verdict.since) if verdict.state is State.FAILED else None
+    return pod.node if pod and pod.failure_reason == verdict.reason else ""
 
 
 def progress_of(job: JobFacts | Job) -> Progress:

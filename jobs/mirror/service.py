@@ -13,6 +13,7 @@ from jobs.cluster.connection import Connection, connections
 from jobs.cluster.discovery import identify
 from jobs.cluster.reflector import Timing
 from jobs.kinds.registry import COMMAND_KINDS
+from jobs.mirror.heartbeat import Heartbeat
 from jobs.mirror.sources import KINDS
 from jobs.mirror.watches import Watches
 from jobs.models import Cluster, KindStatus, SyncState
@@ -77,6 +78,7 @@ class Mirror:
             identity = identify(self._connection.client)
             catalogue = self._connection.rediscover()
         except ClusterError as error:
+            self._heartbeat.skip()
             return self._note_trouble(error.message)
         if self._stopping.is_set():
             return None
@@ -84,7 +86,8 @@ class Mirror:
             self._release()
             self._adopt(identity)
         self._note_trouble("")
-        return self._watches.follow(catalogue, self._stopping)
+        self._watches.follow(catalogue, self._stopping)
+        return self._heartbeat.beat()
 
     def _adopt(self, identity: str) -> None:
         """Makes this the one configured cluster, with every kind yet to load."""
@@ -110,6 +113,7 @@ class Mirror:
                 KindStatus(cluster=cluster, source=key, state=SyncState.LOADING, since=now) for key in KINDS
             )
         self._cluster, self._trouble = cluster, ""
+        self._heartbeat = Heartbeat(cluster.id)
         connections[cluster.id] = self._connection
         self._watches = Watches(cluster.id, self._connection, self._timing, self._doubt)
         hints.announce([hints.CLUSTER])

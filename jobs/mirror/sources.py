@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from jobs import hints
-from jobs.formats.objects import Json, controller_of
+from jobs.formats.objects import Json, controller_of, mapping
 from jobs.kinds import copies
 from jobs.kinds.base import JobKind
+from jobs.kinds.events import EVENT, EventFacts, read_event
 from jobs.kinds.facts import ApiKind, Facts, identity
 from jobs.kinds.pods import POD, PodFacts, read_pod
 from jobs.kinds.priorities import POD_PRIORITY_CLASS, PriorityClassFacts, read_priority_class
-from jobs.kinds.registry import JOB_KINDS, PART_KINDS, parent_job
+from jobs.kinds.registry import JOB_KINDS, PART_KINDS, key_of, parent_job
 from jobs.kinds.runtimes import CLUSTER_RUNTIME, RUNTIME, RuntimeFacts, read_runtime
-from jobs.models import JobPart, Pod, PriorityClass, Queue, QueueEntry, Runtime, Schedule
+from jobs.models import JobPart, Pod, PriorityClass, Queue, QueueEntry, Runtime, Schedule, WarningEvent
 from jobs.models.base import Mirrored
 from jobs.queues import kueue, kueue_queues, volcano, yunikorn
 from jobs.queues.facts import EntryFacts, QueueFacts
@@ -41,6 +42,11 @@ def _owning_job(obj: Json) -> str | None:
     return None if controller_of(obj) else ""
 
 
+def _if_about_a_job(event: Json) -> str | None:
+    subject = key_of(mapping(event, "involvedObject"))
+    return "" if subject in PARTS or subject in (POD.key, kueue.WORKLOAD.key, volcano.POD_GROUP.key) else None
+
+
 def _read_pod(pod: Json) -> PodFacts:
     return replace(read_pod(pod), application=yunikorn.application_of(pod))
 
@@ -62,6 +68,7 @@ TABLES = {
     for table in (
         PODS,
         ENTRIES,
+        Table(EVENT, WarningEvent, EventFacts, read_event, job_uid=_if_about_a_job),
         *(PARTS[key] for key in PART_KINDS),
         *(Table(kind, Runtime, RuntimeFacts, read_runtime) for kind in (CLUSTER_RUNTIME, RUNTIME)),
         *(
@@ -111,6 +118,7 @@ class JobUpdate:
     uid: str
     manifest: Json | None  # None keeps the stored one, and only judges the job again.
     fate: Fate | None = None
+    last_seen: datetime | None = None
 
 
 Update = RowUpdate | JobUpdate

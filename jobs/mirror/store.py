@@ -15,7 +15,7 @@ from jobs.kinds.runtimes import RuntimeName
 from jobs.mirror import rows
 from jobs.mirror.batch import Batch
 from jobs.mirror.sources import PARTS, POLLED, TABLES, JobUpdate, RowUpdate, Update
-from jobs.models import Job, KindStatus, PriorityClass, Runtime, SyncState
+from jobs.models import Cluster, Job, KindStatus, PriorityClass, Runtime, SyncState
 from jobs.queues import kueue
 from jobs.state import Fate, Surroundings
 
@@ -46,6 +46,7 @@ class Store:
         self._fresh_kinds: set[str] = set()
         self._reports: dict[str, Report] = {}
         self._surroundings = self._read_surroundings()
+        self._counted_up_to, self.is_behind = 0, True
 
     def update(self, updates: Sequence[Update]) -> None:
         """Raises OperationalError while the database is away. Applying the same updates again is harmless."""
@@ -67,7 +68,17 @@ class Store:
         if kind := JOB_KINDS.get(key):
             jobs = Job.objects.filter(cluster=self._cluster_id, source=key, deleted_at=None)
             vanished = set(jobs.values_list("uid", flat=True)) - listing.uids
-            self.update([JobUpdate(kind, uid, None, Fate.VANISHED) for uid in sorted(vanished)])
+            seen_at = Cluster.objects.values_list("seen_at", flat=True).get(id=self._cluster_id)
+            self.update([JobUpdate(kind, uid, None, Fate.VANISHED, seen_at) for uid in sorted(vanished)])
+
+    def count_older_jobs(self) -> None:
+        """Adds to usage some of the jobs that were gone before it was kept."""
+        gone = Job.objects.filter(
+            cluster=self._cluster_id, counted=False, id__gt=self._counted_up_to
+        ).exclude(deleted_at=None)
+        found = list(gone.order_by("id").values_list("id", "source", "uid")[:BATCH_SIZE])
+        self.update([JobUpdate(JOB_KINDS[source], uid, None) for _, source, uid in found])
+        self._counted_up_to, self.is_behind = found[-1][0] if found else 0, bool(found)
 
     def report(self, report: Report) -> None:
         if self._reports.get(report.key) == report:

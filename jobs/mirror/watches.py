@@ -12,10 +12,12 @@ from jobs.cluster.connection import Connection
 from jobs.cluster.discovery import Catalogue
 from jobs.cluster.reflector import Change, Event, Listed, Timing
 from jobs.formats.objects import text
+from jobs.kinds.pods import PodFacts
 from jobs.kinds.registry import JOB_KINDS
 from jobs.mirror.polls import Polls
-from jobs.mirror.sources import KINDS, TABLES, translate
+from jobs.mirror.sources import KINDS, TABLES, RowUpdate, translate
 from jobs.mirror.store import Complete, Report, Store
+from jobs.mirror.tails import Tails
 from jobs.mirror.writer import Writer
 from jobs.models import SyncState
 
@@ -38,6 +40,7 @@ class Watches:
         self._writer.start()
         self._polls = Polls(cluster_id, connection, self._writer.put)
         self._polls.start()
+        self._tails = Tails(cluster_id, connection.client)
 
     def follow(self, catalogue: Catalogue, stopping: threading.Event) -> None:
         # Jobs go last: each is then written once, in its true state, with no made-up first transition.
@@ -53,6 +56,7 @@ class Watches:
         for reflector in self._reflectors.values():
             reflector.stop()
         self._polls.stop()
+        self._tails.stop()
         self._writer.stop()
 
     def _follow(self, key: str, catalogue: Catalogue) -> Reflector | None:
@@ -97,4 +101,6 @@ class Watches:
             update = translate(key, change.object, timezone.now() if change.deleted else None)
         except Exception:
             return log.exception("Skipped the %s %r", key, text(change.object, "metadata", "name"))
+        if isinstance(update, RowUpdate) and isinstance(update.facts, PodFacts) and update.job_uid:
+            self._tails.notice(update.facts, update.job_uid, change.object)
         return self._writer.put(update) if update else None

@@ -41,6 +41,10 @@ class Writer(threading.Thread):
 
     def run(self) -> None:
         while not self._stopping.is_set():
+            if self._store.is_behind and self._queue.empty():
+                self._until_written(self._store.count_older_jobs)
+                self._stopping.wait(0.05)  # Leaves the database to others for a moment.
+                continue
             backlog = [self._queue.get()]
             while len(backlog) < BATCH_SIZE and not self._queue.empty():
                 backlog.append(self._queue.get())

@@ -1,15 +1,19 @@
 from jobs.models.access import Access, Grant, Role
 from jobs.models.audit import AuditEntry, Outcome, WaitingResume
 from jobs.models.clusters import Cluster, KindStatus, SyncState
+from jobs.models.evidence import Absence, LogTail, WarningEvent
 from jobs.models.jobs import Job, JobPart, Manifest, Pod, Tally, Transition
 from jobs.models.queues import PriorityClass, Queue, QueueEntry, ReportedLine
 from jobs.models.schedules import Bookmark, Gap, Schedule
 from jobs.models.sources import JobTemplate, Origin, Runtime
+from jobs.models.usage import Cause, UsageBucket, UsageGroup
 
 __all__ = [
+    "Absence",
     "Access",
     "AuditEntry",
     "Bookmark",
+    "Cause",
     "Cluster",
     "Gap",
     "Grant",
@@ -17,6 +21,7 @@ __all__ = [
     "JobPart",
     "JobTemplate",
     "KindStatus",
+    "LogTail",
     "Manifest",
     "Origin",
     "Outcome",
@@ -31,5 +36,8 @@ __all__ = [
     "SyncState",
     "Tally",
     "Transition",
+    "UsageBucket",
+    "UsageGroup",
     "WaitingResume",
+    "WarningEvent",
 ]

@@ -16,6 +16,9 @@ class Cluster(models.Model):
     simulated = models.BooleanField(default=False)
     trouble = models.TextField(blank=True, help_text="Why the cluster cannot be reached now.")
     trouble_since = models.DateTimeField(null=True, blank=True)
+    seen_at = models.DateTimeField(
+        null=True, blank=True, help_text="When the mirror was last in step with it."
+    )
     cron_runner = models.TextField(blank=True, help_text="Whose CRD for Cron is installed.")
     yunikorn_url = models.CharField(
         "YuniKorn's address",

@@ -1,8 +1,11 @@
+from collections.abc import Collection
+
 import orjson
 from django.db import models
 from django.urls import reverse
 
 from jobs.formats.objects import Json, mapping
+from jobs.history.life import Step
 from jobs.kinds import copies
 from jobs.kinds.base import JobKind
 from jobs.kinds.facts import ACTIVE, State
@@ -50,6 +53,12 @@ class Job(Mirrored):
     waited_seconds = models.FloatField(default=0, help_text="Queued or pending, before its present state.")
     due_at = models.DateTimeField("next limit due", null=True, blank=True)
 
+    cpus = models.FloatField("CPUs", default=0)
+    gpu_type = models.TextField("GPU type", blank=True)
+    preemptions = models.IntegerField(default=0)
+    failed_node = models.TextField(blank=True, help_text="Of the pod that made it fail.")
+    counted = models.BooleanField(default=False, editable=False, help_text="Whether usage includes it yet.")
+
     objects = ScopedQuerySet["Job"].as_manager()
 
     class Meta(Mirrored.Meta):
@@ -64,6 +73,10 @@ class Job(Mirrored):
             models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="job_due"),
             models.Index(fields=["finished_at"], condition=models.Q(held_gpus__gt=0), name="job_holding"),
             models.Index(fields=["finished_at"], condition=models.Q(state="Failed"), name="job_failed"),
+            models.Index(fields=["id"], condition=models.Q(counted=False), name="job_uncounted"),
+            models.Index(
+                fields=["deleted_at"], condition=models.Q(deleted_at__isnull=False), name="job_gone"
+            ),
         ]
 
     def get_absolute_url(self) -> str:
@@ -140,13 +153,22 @@ class Transition(models.Model):
     reason = models.TextField(blank=True)
     message = models.TextField(blank=True)
     at = models.DateTimeField(help_text="By the cluster's clock, where it says.")
-    seen_at = models.DateTimeField("seen")
+    seen_at = models.DateTimeField("seen", db_index=True)
+    gpus = models.IntegerField("GPUs", default=0)
+    cpus = models.FloatField("CPUs", default=0)
 
     class Meta:
         ordering = ["id"]
 
     def __str__(self) -> str:
         return self.state
+
+    @classmethod
+    def steps(cls, job_ids: Collection[int]) -> dict[int, list[Step]]:
+        found: dict[int, list[Step]] = {job_id: [] for job_id in job_ids}
+        for job_id, *step in cls.objects.filter(job__in=job_ids).values_list("job", *Step._fields):
+            found[job_id].append(Step(*step))
+        return found
 
 
 class JobPart(Mirrored):
@@ -176,6 +198,7 @@ class Pod(Mirrored):
     finished_at = models.DateTimeField("finished", null=True, blank=True)
     failure_reason = models.TextField(blank=True)
     failure = models.TextField(blank=True)
+    failure_code = models.IntegerField("exit code of the failure", null=True, blank=True)
     failed_at = models.DateTimeField("failed", null=True, blank=True)
 
     objects = ScopedQuerySet["Pod"].as_manager()

@@ -1,0 +1,58 @@
+"""Forgets jobs that left the cluster longer ago than RUNYARD_KEEP_DAYS. Usage and the audit log stay."""
+
+import time
+from collections import Counter
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, Q
+from django.utils import timezone
+
+from jobs import hints
+from jobs.models import Gap, Job, JobPart, LogTail, Origin, Pod, QueueEntry, Tally, WarningEvent
+
+BATCH_SIZE = 100
+_TURN_SECONDS = 2
+
+
+def prune() -> None:
+    if settings.KEEP_DAYS <= 0:
+        return
+    before, deadline = (
+        timezone.now() - timedelta(days=min(settings.KEEP_DAYS, 36500)),
+        time.monotonic() + _TURN_SECONDS,
+    )
+    while time.monotonic() < deadline and _forget_some(before):
+        hints.announce([hints.JOBS, hints.SCHEDULES])
+        time.sleep(0.05)  # Lets the mirror write.
+
+
+def _forget_some(before: datetime) -> bool:
+    old = Job.objects.filter(deleted_at__lt=before, counted=True).order_by("deleted_at")
+    if not old.exists():
+        return False
+    with transaction.atomic():
+        jobs = list(old.values("id", "uid", "cluster_id", *Tally.BY)[:BATCH_SIZE])
+        for cluster_id in {job["cluster_id"] for job in jobs}:
+            _forget_evidence(cluster_id, [job["uid"] for job in jobs if job["cluster_id"] == cluster_id])
+        groups = Counter(tuple((name, job[name]) for name in ("cluster_id", *Tally.BY)) for job in jobs)
+        for group, count in groups.items():
+            Tally.objects.filter(**dict(group)).update(jobs=F("jobs") - count)
+        Job.objects.filter(id__in=[job["id"] for job in jobs]).delete()
+        Gap.objects.filter(last__lt=before).delete()
+    return True
+
+
+def _forget_evidence(cluster_id: int, uids: list[str]) -> None:
+    pods, parts, entries = (
+        model.objects.filter(cluster=cluster_id, job_uid__in=uids) for model in (Pod, JobPart, QueueEntry)
+    )
+    about = Q(subject_uid__in=uids)
+    for rows in (pods, parts, entries):
+        about |= Q(subject_uid__in=rows.values("uid"))
+    WarningEvent.objects.filter(about, cluster=cluster_id).delete()
+    LogTail.objects.filter(pod_uid__in=pods.values("uid")).delete()
+    Origin.objects.filter(uid__in=uids).delete()
+    for rows in (pods, parts, entries):
+        rows.delete()
