@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from dashboard.pages.compare import compare
+
+urlpatterns = [path("compare/", compare, name="compare")]
