@@ -9,14 +9,16 @@ from drf_spectacular.utils import inline_serializer
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.pagination import BasePagination
 from rest_framework.parsers import FormParser, JSONParser
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from dashboard.api.errors import error_body
 from jobs.actions import Action, Actor, Result, run
+from jobs.browse import export
 from jobs.browse.filters import SharedFilter
-from jobs.browse.paging import DEFAULT_LIMIT, MAX_LIMIT, page_of
+from jobs.browse.paging import DEFAULT_LIMIT, MAX_LIMIT, in_order, page_of
 from jobs.models import Outcome
 
 
@@ -53,6 +55,12 @@ class SharedPaging(BasePagination):
             "limit": {"type": "integer", "minimum": 1, "maximum": MAX_LIMIT, "default": DEFAULT_LIMIT},
             "cursor": {"type": "string", "description": "As `next` gives it."},
         }
+        if view.model in export.SHEETS:
+            schemas["format"] = {
+                "type": "string",
+                "enum": ["json", "csv"],
+                "description": "`csv` streams the whole list, whatever `limit` and `cursor` say.",
+            }
         return [{"name": name, "in": "query", "schema": schema} for name, schema in schemas.items()]
 
 
@@ -71,6 +79,23 @@ class Listed(mixins.ListModelMixin, viewsets.GenericViewSet[Any]):
     def get_queryset(self) -> QuerySet[Any]:
         rows: QuerySet[Any] = self.model.objects.visible_to(self.actor.access).prefetch_related("cluster")
         return rows
+
+    @property
+    def wants_csv(self) -> bool:
+        is_list = self.action_map.get("get") == "list" and self.request.method in ("GET", "HEAD")
+        return is_list and self.model in export.SHEETS and self.request.GET.get("format") == "csv"
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        if self.wants_csv:  # Only its errors are rendered, and they are JSON like any other.
+            return JSONRenderer(), JSONRenderer.media_type
+        return super().perform_content_negotiation(request, force)
+
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Any:
+        if not self.wants_csv:
+            return super().list(request, *args, **kwargs)
+        rows = self.filter_queryset(self.get_queryset())
+        ordered = in_order(rows, request.query_params, self.filterset_class.ORDERINGS)
+        return export.download(ordered, self.actor.access)
 
     def act(self, action: Action[Any]) -> Response:
         target = self.get_object()

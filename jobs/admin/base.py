@@ -7,11 +7,12 @@ from typing import Any, ClassVar
 from django.contrib import admin, messages
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.template.response import TemplateResponse
 
 from jobs.actions import MAX_TARGETS, Action, Actor
 from jobs.actions.asking import Request
+from jobs.browse import export
 from jobs.browse.filters import SharedFilter
 from jobs.formats.problems import BadInput
 
@@ -72,9 +73,16 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         offered = self.shared_actions if actor_of(request).access.submits_somewhere else {}
-        return {
+        actions: dict[str, Any] = {
             name: (partial(_confirm_then_act, action), name, action.label) for name, action in offered.items()
         }
+        if self.model in export.SHEETS:
+            actions["export"] = (_export, "export", "Export CSV")
+        return actions
+
+
+def _export(model_admin: ReadOnlyAdmin, request: HttpRequest, rows: QuerySet[Any]) -> StreamingHttpResponse:
+    return export.download(rows, actor_of(request).access)
 
 
 def _confirm_then_act(

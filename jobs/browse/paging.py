@@ -34,16 +34,13 @@ class _Cursor:
 
 def page_of(rows: QuerySet[Any, Any], query: QueryDict, orderings: Sequence[str]) -> Page:
     """Reads `ordering`, `limit` and `cursor` from the query. Raises BadInput."""
-    ordering, limit = _ordering(query.get("ordering") or orderings[0], orderings), _limit(query.get("limit"))
+    ordering, limit = _ordering(query, orderings), _limit(query.get("limit"))
     field = rows.model._meta.get_field(ordering.removeprefix("-"))
     cursor = _decode(query.get("cursor"), ordering, field)
     backwards = bool(cursor and cursor.backwards)
-    descending = ordering.startswith("-") != backwards
     if cursor:
-        rows = rows.filter(_beyond(cursor, field, descending))
-    nulls = {"nulls_first" if backwards else "nulls_last": True} if field.null else {}
-    column = F(field.name).desc(**nulls) if descending else F(field.name).asc(**nulls)
-    found = list(rows.order_by(column, "-id" if descending else "id")[: limit + 1])
+        rows = rows.filter(_beyond(cursor, field, descending=ordering.startswith("-") != backwards))
+    found = list(_sorted(rows, ordering, backwards)[: limit + 1])
     more, found = len(found) > limit, found[:limit]
     if backwards:
         found.reverse()
@@ -60,7 +57,21 @@ def page_of(rows: QuerySet[Any, Any], query: QueryDict, orderings: Sequence[str]
     )
 
 
-def _ordering(asked: str, orderings: Sequence[str]) -> str:
+def in_order(rows: QuerySet[Any, Any], query: QueryDict, orderings: Sequence[str]) -> QuerySet[Any, Any]:
+    """Every page, end to end. Raises BadInput."""
+    return _sorted(rows, _ordering(query, orderings), backwards=False)
+
+
+def _sorted(rows: QuerySet[Any, Any], ordering: str, backwards: bool) -> QuerySet[Any, Any]:
+    field = rows.model._meta.get_field(ordering.removeprefix("-"))
+    nulls = {"nulls_first" if backwards else "nulls_last": True} if field.null else {}
+    if ordering.startswith("-") != backwards:
+        return rows.order_by(F(field.name).desc(**nulls), "-id")
+    return rows.order_by(F(field.name).asc(**nulls), "id")
+
+
+def _ordering(query: QueryDict, orderings: Sequence[str]) -> str:
+    asked = query.get("ordering") or orderings[0]
     fields = [ordering.removeprefix("-") for ordering in orderings]
     if asked.removeprefix("-") not in fields:
         raise BadInput(

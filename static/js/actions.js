@@ -12,7 +12,12 @@ function ask(form, values) {
 function countSelected() {
   const all = document.getElementById("select-all");
   if (!all) return;
-  const selected = boxes().filter((box) => box.checked).length;
+  const ticked = boxes().filter((box) => box.checked);
+  const selected = ticked.length;
+  const compare = document.getElementById("compare");
+  compare.hidden = selected !== 2;
+  // The list is newest first, and a comparison reads from the older run to the newer.
+  if (selected === 2) compare.search = new URLSearchParams(ticked.reverse().map((box) => ["uid", box.value]));
   document.getElementById("selected").textContent = selected;
   all.checked = selected > 0 && selected === boxes().length;
   all.indeterminate = selected > 0 && !all.checked;

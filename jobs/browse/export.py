@@ -1,0 +1,116 @@
+"""Each list as CSV. The columns have the names that REST gives them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Model, QuerySet
+from django.http import StreamingHttpResponse
+from django.utils import timezone
+
+from jobs.browse import runs
+from jobs.browse.export_batches import batches
+from jobs.browse.export_response import csv_response
+from jobs.browse.pools import Balance, Pools
+from jobs.browse.standing import standings
+from jobs.formats.quantities import describe_amount
+from jobs.models import Access, AuditEntry, Cluster, Job, PriorityClass, Queue, Schedule
+
+Values = dict[str, object]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    columns: tuple[str, ...]
+    # For each row of a batch, the columns that are not simply its fields.
+    work_out: Callable[[Sequence[Any], Access], list[Values]] = lambda rows, access: [{} for _ in rows]
+
+
+def download(rows: QuerySet[Any], access: Access) -> StreamingHttpResponse:
+    """`rows` is already narrowed to what `access` may see, and ordered."""
+    sheet = SHEETS[rows.model]
+    filename = f"runyard-{sheet.name}-{timezone.now():%Y-%m-%d}.csv"
+    return csv_response(filename, sheet.columns, _lines(sheet, rows, access))
+
+
+def _lines(sheet: Sheet, rows: QuerySet[Any], access: Access) -> Iterator[list[object]]:
+    clusters = dict(Cluster.objects.values_list("id", "name"))
+    for batch in batches(rows):
+        for row, values in zip(batch, sheet.work_out(batch, access), strict=True):
+            values["cluster"] = clusters[row.cluster_id]
+            yield [values[name] if name in values else getattr(row, name) for name in sheet.columns]
+
+
+def _of_jobs(jobs: Sequence[Job], access: Access) -> list[Values]:
+    found = standings(jobs, access)
+    return [
+        {
+            "reason": standing.reason,
+            "message": standing.message,
+            "position": standing.place and standing.place.position,
+        }
+        for job in jobs
+        for standing in [found[job.uid]]
+    ]
+
+
+def _of_schedules(schedules: Sequence[Schedule], access: Access) -> list[Values]:
+    return [
+        {
+            "state": each.state,
+            "message": each.message,
+            "next_run_at": None if each.problem else next(iter(each.schedule.upcoming(1)), None),
+        }
+        for each in runs.recent(schedules)
+    ]
+
+
+def _of_queues(queues: Sequence[Queue], access: Access) -> list[Values]:
+    balances = {pool.queue.uid: pool.balances for pool in Pools(access).all}
+    return [{"quotas": "\n".join(map(_quota, balances.get(queue.uid, ())))} for queue in queues]
+
+
+def _quota(balance: Balance) -> str:
+    used = describe_amount(balance.resource, balance.used)
+    of = "" if balance.nominal is None else f" of {describe_amount(balance.resource, balance.nominal)}"
+    return f"{balance.flavor} {balance.resource}: {used}{of}".strip()
+
+
+SHEETS: dict[type[Model], Sheet] = {
+    Job: Sheet(
+        "jobs",
+        (
+            *("namespace", "name", "kind", "state", "reason", "message", "owner"),
+            *("queue", "position", "priority", "priority_class", "gpus"),
+            *("created_at", "started_at", "finished_at", "deleted_at"),
+            *("schedule_name", "schedule_uid", "api_version", "cluster", "uid"),
+        ),
+        _of_jobs,
+    ),
+    Schedule: Sheet(
+        "schedules",
+        (
+            *("namespace", "name", "kind", "state", "message", "owner", "schedule", "words", "time_zone"),
+            *("suspended", "concurrency_policy", "deadline", "job_kind", "gpus"),
+            *("next_run_at", "last_scheduled_at", "created_at", "api_version", "cluster", "uid"),
+        ),
+        _of_schedules,
+    ),
+    Queue: Sheet(
+        "queues",
+        (
+            *("namespace", "name", "kind", "system", "parent", "state", "message"),
+            *("waiting", "admitted", "quotas", "cluster", "uid"),
+        ),
+        _of_queues,
+    ),
+    PriorityClass: Sheet("priority-classes", ("name", "kind", "value", "description", "cluster", "uid")),
+    AuditEntry: Sheet(
+        "audit",
+        (
+            *("at", "username", "via", "action", "namespace", "kind", "name"),
+            *("before", "after", "outcome", "message", "cluster", "uid", "id"),
+        ),
+    ),
+}
