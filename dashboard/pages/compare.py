@@ -54,5 +54,5 @@ def _shown(label: str, value: comparing.Value) -> str:
     if isinstance(value, datetime):
         return tags.when(value)
     if isinstance(value, int | float):
-        return f"{round(value, 2):,}"
+        return f"{round(value, 2):,}".removesuffix(".0")
     return value or tags.when(None)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from jobs.browse.filters import JobFilter
+from jobs.browse.lives import lives
+from jobs.history.life import WAITING, Life, Phase
 from jobs.kinds.facts import State
 from jobs.models import Access, Job
 
@@ -33,12 +34,12 @@ class Fact:
 
 def facts(left: Job, right: Job) -> list[Fact]:
     """Leaves out what neither has."""
-    now = timezone.now()
-    old, new = _facts(left, now), _facts(right, now)
+    lived = lives([left, right])
+    old, new = _facts(left, lived[left.id]), _facts(right, lived[right.id])
     return [Fact(label, (old[label], new[label])) for label in old if {old[label], new[label]} - {"", None}]
 
 
-def _facts(job: Job, now: datetime) -> dict[str, Value]:
+def _facts(job: Job, life: Life) -> dict[str, Value]:
     roles = job.job_kind.roles(job.manifest.load())[:20]
     return {
         "State": job.state,
@@ -51,19 +52,18 @@ def _facts(job: Job, now: datetime) -> dict[str, Value]:
         "Queue": job.queue and f"{job.namespace}/{job.queue}",
         "Priority": f"{job.priority_class} ({job.priority:,})" if job.priority_class else job.priority,
         "GPUs": job.gpus,
+        "GPU type": job.gpu_type,
+        "CPUs": job.cpus,
         "Replicas": ", ".join(f"{role.replicas} {role.name}" for role in roles),
         "Image": ", ".join(dict.fromkeys(role.image for role in roles if role.image)),
-        "Waited": _spent(job, now, job.waited_seconds, State.QUEUED, State.PENDING),
-        "Ran": _spent(job, now, job.ran_seconds, State.RUNNING),
+        "Waited": timedelta(seconds=life.seconds(*WAITING)),
+        "Ran": timedelta(seconds=life.seconds(Phase.RUNNING)),
+        "GPU-hours": round(life.gpu_hours, 2),
+        "Preemptions": life.preemptions,
         "Created": job.created_at,
         "Started": job.started_at,
         "Finished": None if job.state == State.LOST else job.finished_at,
     }
-
-
-def _spent(job: Job, now: datetime, earlier: float, *states: State) -> timedelta:
-    present = (now - job.state_since).total_seconds() if job.state in states else 0
-    return timedelta(seconds=int(earlier + present))
 
 
 def candidates(job: Job, access: Access, search: str = "") -> dict[str, list[Job]]:

@@ -11,12 +11,15 @@ from django.utils import timezone
 from jobs.browse import runs
 from jobs.browse.export_batches import batches
 from jobs.browse.export_response import csv_response
+from jobs.browse.lives import lives
 from jobs.browse.pools import Balance, Pools
 from jobs.browse.standing import standings
 from jobs.formats.quantities import describe_amount
 from jobs.models import Access, AuditEntry, Cluster, Job, PriorityClass, Queue, Schedule
 
 Values = dict[str, object]
+
+_OF_A_LIFE = ("gpu_hours", "cpu_hours", "wait_hours", "preemptions", "preempted_gpu_hours")
 
 
 @dataclass(frozen=True)
@@ -43,12 +46,13 @@ def _lines(sheet: Sheet, rows: QuerySet[Any], access: Access) -> Iterator[list[o
 
 
 def _of_jobs(jobs: Sequence[Job], access: Access) -> list[Values]:
-    found = standings(jobs, access)
+    found, lived = standings(jobs, access), lives(jobs)
     return [
         {
             "reason": standing.reason,
             "message": standing.message,
             "position": standing.place and standing.place.position,
+            **{name: getattr(lived[job.id], name) for name in _OF_A_LIFE},
         }
         for job in jobs
         for standing in [found[job.uid]]
@@ -82,7 +86,7 @@ SHEETS: dict[type[Model], Sheet] = {
         "jobs",
         (
             *("namespace", "name", "kind", "state", "reason", "message", "owner"),
-            *("queue", "position", "priority", "priority_class", "gpus"),
+            *("queue", "position", "priority", "priority_class", "gpus", "gpu_type", "cpus", *_OF_A_LIFE),
             *("created_at", "started_at", "finished_at", "deleted_at"),
             *("schedule_name", "schedule_uid", "api_version", "cluster", "uid"),
         ),

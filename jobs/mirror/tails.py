@@ -82,7 +82,9 @@ class Tails:
         connection.close()
 
     def _save(self, pod: PodFacts, owner_uid: str, crash: Crash | None) -> None:
-        if pod.failed_at in LogTail.objects.filter(pod_uid=pod.uid, missed="").values_list("failed_at", flat=True):
+        if pod.failed_at in LogTail.objects.filter(pod_uid=pod.uid, missed="").values_list(
+            "failed_at", flat=True
+        ):
             return
         container, printed, missed = crash.container if crash else pod.container, "", ""
         query = {"container": container, "previous": "true" if crash and crash.restarted else ""}

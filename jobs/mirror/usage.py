@@ -38,7 +38,10 @@ class UsageChanges:
         sums = {key: amount for key, amount in self._sums.items() if amount}
         endings = {key: count for key, count in self._endings.items() if count}
         groups = _ids(
-            UsageGroup, UsageGroup.BY, [key[0] for key in sums] + [key[0] for key in endings], cluster_id=self._cluster_id
+            UsageGroup,
+            UsageGroup.BY,
+            [key[0] for key in sums] + [key[0] for key in endings],
+            cluster_id=self._cluster_id,
         )
         causes = _ids(Cause, _CAUSE, (key[3] for key in endings))
         buckets: dict[tuple[int, int, int], dict[str, Any]] = defaultdict(

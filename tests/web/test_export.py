@@ -6,7 +6,7 @@ import re
 import sqlite3
 import urllib.request
 from contextlib import closing
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from itertools import count
 from zoneinfo import ZoneInfo
 
@@ -116,6 +116,25 @@ def test_each_list_says_what_rest_says(feed, people, path):
             if value and (name == "at" or name.endswith("_at")):
                 value = datetime.fromisoformat(value)
             assert row[name] == through(value), name
+
+
+def test_a_preempted_job_has_its_hours(feed, people):
+    feed(made := stored(job(gpus=8), conditions=["Complete"]))
+    row = feed.job(made)
+    row.transitions.all().delete()
+    life = [
+        (0, "Queued", ""),
+        (1, "Running", ""),
+        (3, "Queued", "Preempted"),
+        (4, "Running", ""),
+        (5, "Succeeded", ""),
+    ]
+    for hour, state, reason in life:
+        at = row.created_at + timedelta(hours=hour)
+        row.transitions.create(state=state, reason=reason, at=at, seen_at=at, gpus=8, cpus=0.5)
+    (line,) = table(people.viewer.get("/api/v1/jobs/?format=csv"))
+    figures = ["gpu_hours", "cpu_hours", "wait_hours", "preemptions", "preempted_gpu_hours"]
+    assert [line[name] for name in figures] == ["24", "1.5", "2", "1", "16"]
 
 
 def test_errors_are_those_of_the_list(people, client):
