@@ -1,10 +1,12 @@
 """Every setting that can be changed is a RUNYARD_* variable; docs/configuration.md lists them."""
 
+import re
 from pathlib import Path
 
 import django_stubs_ext
 import environ
 from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
 
 from dashboard import data_dir
 
@@ -16,13 +18,21 @@ SECRET_KEY = data_dir.prepare(DATA_DIR)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("RUNYARD_ALLOWED_HOSTS", default=[])]
 KEEP_DAYS = env.int("RUNYARD_KEEP_DAYS", default=0)
+# For links in notifications. If it is empty, `up` fills in the address that it serves on.
+PUBLIC_URL = env.str("RUNYARD_PUBLIC_URL", "").rstrip("/")
+if _public := re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?(/[^\s?#]*)?", PUBLIC_URL):
+    ALLOWED_HOSTS.append(_public[1])
+elif PUBLIC_URL:
+    raise ImproperlyConfigured("RUNYARD_PUBLIC_URL must be an address such as https://example.org/runyard.")
 
 _PACKAGE = Path(__file__).parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent  # A wheel, or a checkout.
 
 INSTALLED_APPS = [
     "jobs",
+    "jobs.notifications",
     "dashboard.accounts",
+    "dashboard.notifications",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -144,7 +154,16 @@ LOGGING = {
             "callback": lambda record: record.args[-1:] != ("/readyz",),
         }
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "plain"},
+        "nowhere": {"class": "logging.NullHandler"},
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "django.request": {"filters": ["probes"]}},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": ["probes"]},
+        # Their warnings can quote a destination's URL, which holds secrets.
+        "apprise": {"handlers": ["nowhere"], "propagate": False},
+        "urllib3": {"level": "ERROR"},
+    },
 }

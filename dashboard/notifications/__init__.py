@@ -1,0 +1,1 @@
+"""The page, the admin and REST for notifications."""

@@ -5,8 +5,11 @@ from collections.abc import Callable
 
 from django.db import connection
 
-from jobs.controllers import limits, resumes, slots
+from jobs.controllers import limits, resumes, retention, slots
 from jobs.controllers.cron import CronController
+from jobs.notifications import outbox
+from jobs.notifications.collector import Collector
+from jobs.notifications.sender import Sender
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +20,17 @@ class Controllers:
     def __init__(self) -> None:
         self._stopping = threading.Event()
         self._cron = CronController()
-        periods = {resumes.release_ready: 0.5, limits.Limits(): 0.5, self._cron: 0.5, slots.note_gaps: 5}
+        self._sender = Sender()
+        periods: dict[Callable[[], None], float] = {
+            resumes.release_ready: 0.5,
+            limits.Limits(): 0.5,
+            self._cron: 0.5,
+            slots.note_gaps: 5,
+            retention.prune: 5,
+            Collector(): 1,
+            self._sender: 1,
+            outbox.prune: 60,
+        }
         self._threads = [
             threading.Thread(target=self._run, args=each, daemon=True) for each in periods.items()
         ]
@@ -31,6 +44,7 @@ class Controllers:
         for thread in self._threads:
             thread.join(5)
         self._cron.close()
+        self._sender.close()
 
     def _run(self, controller: Callable[[], None], period: float) -> None:
         # In step with the wall clock, since a slot is always a whole second.

@@ -18,6 +18,8 @@ from jobs.management.base import migrate
 from jobs.mirror import Mirror
 from sandbox import PLATFORM, Sandbox, SandboxError
 
+_EVERYWHERE = ("0.0.0.0", "::")
+
 
 class Command(BaseCommand):
     help = "Mirrors a cluster and serves the dashboard. With no kubeconfig, it starts a local sandbox."
@@ -41,6 +43,7 @@ class Command(BaseCommand):
         with suppress(KeyboardInterrupt), ExitStack() as running:
             self._claim_data_dir(running)
             listener = running.enter_context(_listen(options["host"], options["port"]))
+            settings.PUBLIC_URL = settings.PUBLIC_URL or _address(listener, options["host"])
             migrate()
             try:
                 client, simulated = self._connect(options, running)
@@ -78,9 +81,7 @@ class Command(BaseCommand):
         return sandbox.client, True
 
     def _serve(self, listener: socket.socket, host: str) -> None:
-        everywhere = host in ("0.0.0.0", "::")
-        name = "localhost" if everywhere else f"[{host}]" if ":" in host else host
-        settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, name]
+        settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, _name(host)]
         config = uvicorn.Config(
             ":".join(settings.ASGI_APPLICATION.rsplit(".", 1)),
             lifespan="on",
@@ -93,11 +94,19 @@ class Command(BaseCommand):
         )
         config.load()
         listener.listen()
-        self._say(f"\nRunyard is at http://{name}:{listener.getsockname()[1]}/")
-        if everywhere:
+        self._say(f"\nRunyard is at {_address(listener, host)}/")
+        if host in _EVERYWHERE:
             self._say("To reach it by another name, list that in RUNYARD_ALLOWED_HOSTS.")
         self._say(_way_to_sign_in())
         uvicorn.Server(config).run([listener])
+
+
+def _name(host: str) -> str:
+    return "localhost" if host in _EVERYWHERE else f"[{host}]" if ":" in host else host
+
+
+def _address(listener: socket.socket, host: str) -> str:
+    return f"http://{_name(host)}:{listener.getsockname()[1]}"
 
 
 def _listen(host: str, port: int) -> socket.socket:

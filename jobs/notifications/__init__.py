@@ -1,0 +1,1 @@
+"""Mirrored rows become events, events become messages in an outbox, and Apprise delivers those."""
