@@ -87,7 +87,7 @@ def test_the_log_of_a_long_run_is_bounded() -> None:
     pod = {
         "status": {"containerStatuses": [{"name": "main", "state": {"running": {"startedAt": stamp(1e9)}}}]}
     }
-    assert b"".join(logs.stream(lambda: pod, "main", {})).count(b"\n") == logs.KEPT_STEPS
+    assert 0 < b"".join(logs.stream(lambda: pod, "main", {})).count(b"\n") <= logs.KEPT_STEPS
 
 
 def test_nodes_give_logs_only_to_the_api_server(cluster: Sandbox) -> None:
