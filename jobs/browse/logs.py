@@ -1,10 +1,11 @@
-"""The end of a pod's log, read from the cluster."""
+"""Which of a job's pods have logs, and the end of one."""
 
 from dataclasses import dataclass
 
 from jobs.cluster import ClusterError
 from jobs.cluster.connection import connection_to
-from jobs.models import Job
+from jobs.cluster.logs import LogReader, Source
+from jobs.models import Job, Pod
 
 DEFAULT_LINES = 200
 MAX_LINES = 5000
@@ -18,21 +19,34 @@ class Log:
     text: str
 
 
-def tail(job: Job, pod_name: str = "", container: str = "", lines: int = DEFAULT_LINES) -> Log:
-    """By default of the pod that failed first, else of the first. Raises ClusterError."""
+def present_pods(job: Job, name: str = "") -> list[Pod]:
+    """Raises ClusterError if there is none."""
     # Only the job's own pods, and only while they last: another job may come to use the same name.
     present = job.pods().filter(deleted_at=None)
-    pods = list(present.filter(name=pod_name) if pod_name else present)
-    if not pods:
-        which = f"no pod {pod_name}" if pod_name else "no pods"
-        raise ClusterError(
-            404, f"This job has {which} in the cluster, and logs last only as long as their pod."
-        )
+    if pods := list(present.filter(name=name) if name else present):
+        return pods
+    raise ClusterError(404, no_pods(name))
+
+
+def no_pods(name: str) -> str:
+    which = f"no pod {name}" if name else "no pods"
+    return f"This job has {which} in the cluster, and logs last only as long as their pod."
+
+
+def source_of(pod: Pod, container: str = "", previous: bool = False) -> Source:
+    return Source(pod.cluster_id, pod.namespace, pod.name, pod.uid, container or pod.container, previous)
+
+
+def reader_of(source: Source) -> LogReader:
+    return LogReader(connection_to(source.cluster_id).client, source)
+
+
+def tail(
+    job: Job, pod_name: str = "", container: str = "", lines: int = DEFAULT_LINES, *, previous: bool = False
+) -> Log:
+    """By default of the pod that failed first, else of the first. Raises ClusterError."""
+    pods = present_pods(job, pod_name)
     pod = min((pod for pod in pods if pod.failed_at), key=lambda pod: str(pod.failed_at), default=pods[0])
-    container = container or pod.container
-    client = connection_to(job.cluster_id).client
-    return Log(
-        pod.name,
-        container,
-        client.log_tail(job.namespace, pod.name, container, lines=lines, limit_bytes=MAX_BYTES),
-    )
+    source = source_of(pod, container, previous)
+    printed = b"".join(reader_of(source).so_far(tailLines=lines, limitBytes=MAX_BYTES))
+    return Log(pod.name, source.container, printed.decode(errors="replace"))

@@ -190,7 +190,7 @@ class Client:
         configuration = self.credentials.load()
         configuration.retries = False  # The default sleeps through 429s inside the call.
         configuration.keep_alive = True
-        configuration.connection_pool_maxsize = 64  # Each watch holds a connection.
+        configuration.connection_pool_maxsize = 512  # Each watch and followed log holds a connection.
         return ApiClient(configuration)
 
     def _reload(self, stale: ApiClient) -> ApiClient:
