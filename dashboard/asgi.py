@@ -1,5 +1,7 @@
 """Django must be set up before this is imported, as `up` has done."""
 
+from typing import Any
+
 from channels.auth import AuthMiddlewareStack
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.conf import settings
@@ -9,11 +11,15 @@ from django.urls import path
 from dashboard.guards import BodyLimit, SameOrigin
 from dashboard.live.consumer import PageSocket
 from dashboard.live.hub import hub
+from dashboard.logs.consumer import LogSocket
+from dashboard.logs.urls import LOG
+
+sockets: list[Any] = [path("live/", PageSocket.as_asgi()), path(LOG, LogSocket.as_asgi())]  # type: ignore[arg-type]
 
 application = ProtocolTypeRouter(
     {
         "http": BodyLimit(get_asgi_application(), settings.DATA_UPLOAD_MAX_MEMORY_SIZE),
-        "websocket": SameOrigin(AuthMiddlewareStack(URLRouter([path("live/", PageSocket.as_asgi())]))),  # type: ignore[arg-type,list-item]
+        "websocket": SameOrigin(AuthMiddlewareStack(URLRouter(sockets))),
         "lifespan": hub.lifespan,
     }
 )

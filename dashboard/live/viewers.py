@@ -3,7 +3,9 @@
 import asyncio
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from typing import Any
 
+from channels.db import database_sync_to_async
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.utils import timezone
@@ -28,6 +30,15 @@ class Viewer:
     latest: tuple[str, Snapshot] | None = None  # With the URL that it is of.
     close_code: int = 0
     wake: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @classmethod
+    async def of(cls, scope: Any) -> "Viewer | None":
+        """Whoever opened a socket, if they are signed in."""
+        user = scope["user"]
+        if not user.is_authenticated:
+            return None
+        access = await database_sync_to_async(Access.of)(user)
+        return cls(user.pk, user.password, scope["session"].session_key or "", access)
 
 
 def no_longer_allowed(viewers: Collection[Viewer]) -> set[Viewer]:

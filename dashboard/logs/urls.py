@@ -1,5 +1,11 @@
 from django.urls import path
 
-from dashboard.logs import views
+from dashboard.logs import download, views
 
-urlpatterns = [path("jobs/<str:uid>/log/", views.log, name="job-log")]
+# The socket has the page's address, so that `reverse` finds both.
+LOG = "jobs/<str:uid>/log/"
+
+urlpatterns = [
+    path(LOG, views.log, name="job-log"),
+    path(f"{LOG}download/", download.Download.as_view(), name="job-log-download"),
+]
