@@ -16,6 +16,7 @@ from dashboard.pages import (
     schedule,
     schedules,
 )
+from dashboard.pages.usage.page import usage
 from dashboard.pages.new_job import form, manifest_page, sources
 
 urlpatterns = [
@@ -39,6 +40,7 @@ urlpatterns = [
     path("schedules/next-day/", next_day.NextDayPage.as_view(), name="next-day"),
     path("schedules/<str:uid>/", schedule.SchedulePage.as_view(), name="schedule"),
     path("schedules/<str:uid>/manifest/", schedule.manifest, name="schedule-manifest"),
+    path("usage/", usage, name="usage"),
     path("cluster/", cluster.ClusterPage.as_view(), name="cluster"),
     path("login/", auth.LoginView.as_view(template_name="login.html"), name="login"),
     path("logout/", auth.LogoutView.as_view(), name="logout"),

@@ -12,6 +12,9 @@ from jobs.actions import JOB_ACTIONS, MAX_TARGETS
 from jobs.actions.move import Move
 from jobs.actions.priority import SetPriority
 from jobs.browse import logs
+from jobs.browse.lives import lives
+from jobs.browse.postmortem import postmortem
+from drf_spectacular.utils import extend_schema_field
 from jobs.browse.standing import standings
 from jobs.limits.summary import limits_in_words
 from jobs.models import Job, Pod
@@ -63,7 +66,7 @@ class JobSerializer(InCluster):
             "priority",
             "priority_class",
             "owner",
-            "gpus",
+            *("gpus", "gpu_type", "cpus", "preemptions", "failed_node"),
             "suspendable",
             "schedule_uid",
             "schedule_name",
@@ -96,7 +99,30 @@ class JobSerializer(InCluster):
         }
 
 
+class PostMortemSerializer(serializers.Serializer[Any]):
+    sentence = serializers.CharField()
+    pod = serializers.CharField(source="pod.name")
+    role = serializers.CharField(source="pod.role")
+    node = serializers.CharField(source="pod.node")
+    container = serializers.CharField()
+    exit_code = serializers.IntegerField(source="pod.failure_code", allow_null=True)
+    reason = serializers.CharField(source="pod.failure_reason")
+    failed_at = serializers.DateTimeField(source="pod.failed_at")
+    log = serializers.CharField(help_text="Its last lines, as plain text.")
+    log_missed = serializers.CharField(help_text="Why there is no log.")
+
+
+class LifeSerializer(serializers.Serializer[Any]):
+    gpu_hours = serializers.FloatField()
+    cpu_hours = serializers.FloatField()
+    wait_hours = serializers.FloatField()
+    preemptions = serializers.IntegerField()
+    preempted_gpu_hours = serializers.FloatField()
+
+
 class JobDetailSerializer(JobSerializer):
+    postmortem = serializers.SerializerMethodField()
+    usage = serializers.SerializerMethodField()
     manifest = serializers.SerializerMethodField(help_text="As last seen. A viewer sees `env` values masked.")
 
     roles = serializers.SerializerMethodField(
@@ -105,7 +131,15 @@ class JobDetailSerializer(JobSerializer):
     limits = serializers.SerializerMethodField(help_text="Those that are enforced, in words.")
 
     class Meta(JobSerializer.Meta):
-        fields = [*JobSerializer.Meta.fields, "roles", "limits", "manifest"]
+        fields = [*JobSerializer.Meta.fields, "roles", "limits", "usage", "postmortem", "manifest"]
+
+    @extend_schema_field(PostMortemSerializer(allow_null=True))
+    def get_postmortem(self, job: Job) -> Any:
+        return (found := postmortem(job)) and PostMortemSerializer(found).data
+
+    @extend_schema_field(LifeSerializer)
+    def get_usage(self, job: Job) -> Any:
+        return LifeSerializer(lives([job])[job.id]).data
 
     def get_roles(self, job: Job) -> list[dict[str, Any]]:
         roles = job.job_kind.roles(job.manifest.load())
@@ -184,7 +218,12 @@ class BulkResultSerializer(Answered):
 
 
 class MomentSerializer(serializers.Serializer[Any]):
-    """A change of state has `state` and `reason`; an action has `action`, `user` and `outcome`."""
+    """A state has `state` and `reason`; an action `action`, `user`, `outcome`, `before` and `after`.
+
+    A warning has `reason`, `subject`, `count` and `until`; a gap, when Runyard was away, has `until`.
+    """
+
+    type = serializers.ChoiceField(("state", "action", "warning", "gap"))
 
     at = serializers.DateTimeField()
     state = serializers.CharField()
@@ -193,6 +232,11 @@ class MomentSerializer(serializers.Serializer[Any]):
     action = serializers.CharField()
     user = serializers.CharField()
     outcome = serializers.CharField()
+    before = serializers.CharField()
+    after = serializers.CharField()
+    subject = serializers.CharField()
+    count = serializers.IntegerField()
+    until = serializers.DateTimeField(allow_null=True)
 
 
 class PodSerializer(serializers.ModelSerializer[Pod]):

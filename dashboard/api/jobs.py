@@ -141,7 +141,7 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
     @extend_schema(responses=all_of("Timeline", shapes.MomentSerializer))
     @action(["GET"], detail=True)
     def timeline(self, request: Request, uid: str) -> Response:
-        """Every change of state and every action, oldest first."""
+        """Every change of state, action, warning and gap, oldest first."""
         return whole(shapes.MomentSerializer(timeline(self.get_object()), many=True).data)
 
     @extend_schema(responses=all_of("Pods", shapes.PodSerializer))

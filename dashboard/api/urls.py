@@ -3,7 +3,7 @@ from django.urls import path, re_path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
-from dashboard.api import audit, errors, jobs, queues, schedules, templates
+from dashboard.api import audit, errors, jobs, queues, schedules, templates, usage
 
 router = SimpleRouter()
 router.register("jobs", jobs.Jobs, "api-job")
@@ -16,6 +16,7 @@ router.register("audit", audit.Audit, "api-audit")
 docs = SpectacularSwaggerSplitView.as_view(url_name="api-schema", template_name="api_docs.html")
 urlpatterns = [
     *router.urls,
+    path("usage/", usage.Usage.as_view(), name="api-usage"),
     path("schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("docs/", login_required(docs), name="api-docs"),
     re_path("", errors.NoSuchPath.as_view()),

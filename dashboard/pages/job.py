@@ -10,6 +10,8 @@ from django.views.decorators.cache import never_cache
 from dashboard.pages.jobs import JobsPage, allowed, offered
 from dashboard.pages.live_page import LivePage, Snapshot, element
 from jobs import hints
+from dashboard.pages.life_bar import life_bar
+from jobs.browse.postmortem import postmortem
 from jobs.actions.suspend import Suspend
 from jobs.browse.standing import standings
 from jobs.browse.timeline import timeline
@@ -51,6 +53,8 @@ class JobPage(LivePage):
                 resuming=resuming,
                 standing=standings([job], self.access)[job.uid],
             ),
+            "life": life_bar(job, moments),
+            "postmortem": element("parts/job_postmortem.html", job=job, found=postmortem(job)),
             "facts": element(
                 "parts/job_facts.html", job=job, roles=roles, limits=limits_in_words(job.job_kind, manifest)
             ),

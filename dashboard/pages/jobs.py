@@ -1,5 +1,6 @@
 """The list of jobs: where is my job?"""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
@@ -40,7 +41,12 @@ COLUMNS = {
     "": "Time",
     "-created_at": "Created",
 }
-_NOT_IN_FORM = ("state", "name", "schedule", "ordering", "limit")
+_CHIPS = {
+    "name": "Name", "schedule": "Schedule", "gpu_type": "GPU type", "reason": "Reason", "node": "Failed on", "preempted": "Preempted",
+    "since": "Alive from", "until": "Created before", "finished_since": "Finished from", "finished_until": "Finished before",
+}
+_NOT_IN_FORM = ("state", *_CHIPS, "ordering", "limit")
+_MIDNIGHT = re.compile(r"T00:00:00[-+][\d:]+$")
 _FIELDS = [field.attname for field in Job._meta.concrete_fields]
 
 
@@ -87,8 +93,8 @@ class JobsPage(LivePage):
                 for value in [self.query.get(name, "")]
             ],
             "chips": [
-                (name, value, self.link(**{name: ""}))
-                for name in ("name", "schedule")
+                (label, _MIDNIGHT.sub("", value), self.link(**{name: ""}))
+                for name, label in _CHIPS.items()
                 if (value := self.query.get(name))
             ],
             "actions": JOB_ACTIONS.values(),

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from django import template
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
@@ -15,6 +15,7 @@ from jobs.models import Cluster
 register = template.Library()
 
 HIGHLIGHTED_CHARACTERS = 100_000
+_NOTHING = "–"  # noqa: RUF001
 
 
 @register.filter
@@ -42,7 +43,7 @@ def state(name: str) -> SafeString:
 def when(moment: datetime | None, style: str = "at") -> str:
     """`style` is "at" for the local time, a shorter one ("day", "slot", "hour"), "ago", "in" or "for"."""
     if moment is None:
-        return "–"  # noqa: RUF001
+        return _NOTHING
     instant, plain = f"{moment:%Y-%m-%dT%H:%M:%SZ}", f"{moment:%b %d %H:%M}"
     return format_html('<time class="{}" datetime="{}">{}</time>', style, instant, plain)
 
@@ -56,6 +57,28 @@ def between(start: datetime, end: datetime) -> SafeString:
 def lasting(length: timedelta) -> SafeString:
     seconds = max(0, int(length.total_seconds()))
     return format_html('<time class="span" datetime="PT{0}S">{0} s</time>', seconds)
+
+
+@register.simple_tag
+def seconds(length: float | None) -> str:
+    return _NOTHING if length is None else lasting(timedelta(seconds=length))
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    # Rounded down, so that one failure never reads as none.
+    return _NOTHING if share is None else f"{int(share * 100 + 1e-9)}%"
+
+
+@register.filter
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{round(value, 1 if value >= 1 else 2):g}"
+
+
+@register.filter("verbatim")
+def keep_line_breaks(printed: str) -> SafeString:
+    """An element of a live page loses its own."""
+    return mark_safe(escape(printed).replace("\n", "&#10;"))
 
 
 @register.simple_tag

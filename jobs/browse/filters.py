@@ -1,5 +1,6 @@
 """What a query string means, wherever it is sent."""
 
+from datetime import datetime
 from functools import reduce
 from operator import or_
 from typing import Any, ClassVar, TypeVar
@@ -7,7 +8,7 @@ from typing import Any, ClassVar, TypeVar
 from django import forms
 from django.db.models import Model, Q, QuerySet
 from django.http import QueryDict
-from django_filters import CharFilter, Filter, FilterSet, TypedChoiceFilter
+from django_filters import CharFilter, DateTimeFilter, Filter, FilterSet, TypedChoiceFilter
 
 from jobs.formats.problems import BadInput, Problem
 from jobs.kinds.facts import ACTIVE, FINISHED, State
@@ -16,6 +17,7 @@ from jobs.kinds.registry import JOB_KINDS
 Row = TypeVar("Row", bound=Model)
 Rows = QuerySet[Any]
 
+NONE = "(none)"
 STATE_WORDS = {state.lower(): (state,) for state in State} | {"active": ACTIVE, "finished": FINISHED}
 _KIND_SPELLINGS = {kind.kind.lower(): kind.kind for kind in JOB_KINDS.values()}
 
@@ -34,6 +36,28 @@ class StatesField(forms.Field):
 
 class StatesFilter(Filter):
     field_class = StatesField
+
+
+class NameFilter(CharFilter):
+    """An empty value means any, so another one stands for having no name."""
+
+    def filter(self, qs: Rows, value: Any) -> Rows:
+        return qs.filter(**{str(self.field_name): ""}) if value == NONE else super().filter(qs, value)
+
+
+class TruthFilter(TypedChoiceFilter):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(choices=[("true", "true"), ("false", "false")], coerce="true".__eq__, **options)
+
+
+class MomentField(forms.DateTimeField):
+    def validate(self, value: datetime | None) -> None:
+        if value and not 1 < value.year < 9999:  # In UTC it could fall outside the calendar.
+            raise forms.ValidationError("This time is out of range.")
+
+
+class MomentFilter(DateTimeFilter):
+    field_class = MomentField
 
 
 class SharedFilter(FilterSet):
@@ -60,7 +84,23 @@ class SharedFilter(FilterSet):
         return rows.filter(matches | Q(uid=value) if hasattr(rows.model, "uid") else matches)
 
 
-class JobFilter(SharedFilter):
+class GroupFilter(SharedFilter):
+    """What jobs and their usage are both grouped by."""
+
+    kind = CharFilter(method="by_kind", help_text="Such as `PyTorchJob`.")
+    queue = CharFilter(method="by_queue", help_text=f"A queue's name, `namespace/name`, or `{NONE}`.")
+    owner = NameFilter(help_text=f"A username, or `{NONE}`.")
+    gpu_type = NameFilter(help_text="Such as `a100`.")
+
+    def by_kind(self, rows: Rows, name: str, value: str) -> Rows:
+        return rows.filter(kind=_KIND_SPELLINGS.get(value.lower(), value))
+
+    def by_queue(self, rows: Rows, name: str, value: str) -> Rows:
+        namespace, _, queue = value.removesuffix(NONE).rpartition("/")
+        return rows.filter(queue=queue, namespace=namespace) if namespace else rows.filter(queue=queue)
+
+
+class JobFilter(GroupFilter):
     SEARCHED = ("name", "namespace", "owner", "kind", "queue", "reason")
     ORDERINGS = (
         *("-created_at", "name", "namespace", "state", "kind", "owner", "queue", "priority", "gpus"),
@@ -68,17 +108,20 @@ class JobFilter(SharedFilter):
     )
 
     state = StatesFilter(lookup_expr="in", help_text="States, `active` or `finished`, separated by commas.")
-    kind = CharFilter(method="by_kind", help_text="Such as `PyTorchJob`.")
-    queue = CharFilter(method="by_queue", help_text="A queue's name, or `namespace/name`.")
-    owner = CharFilter(help_text="A username.")
     schedule = CharFilter(method="by_schedule", help_text="The UID or name of the schedule that started it.")
+    reason = NameFilter(help_text="Such as `OOMKilled`.")
+    node = CharFilter("failed_node", help_text="Where the pod that made it fail ran.")
+    preempted = TruthFilter(method="by_preemption", help_text="Whether it ever was.")
+    since = MomentFilter(method="by_life", help_text="Not finished before this time.")
+    until = MomentFilter("created_at", "lt", help_text="Created before this time.")
+    finished_since = MomentFilter("finished_at", "gte")
+    finished_until = MomentFilter("finished_at", "lt")
 
-    def by_kind(self, rows: Rows, name: str, value: str) -> Rows:
-        return rows.filter(kind=_KIND_SPELLINGS.get(value.lower(), value))
+    def by_preemption(self, rows: Rows, name: str, value: bool) -> Rows:
+        return rows.filter(preemptions__gt=0) if value else rows.filter(preemptions=0)
 
-    def by_queue(self, rows: Rows, name: str, value: str) -> Rows:
-        namespace, _, queue = value.rpartition("/")
-        return rows.filter(queue=queue, namespace=namespace) if namespace else rows.filter(queue=queue)
+    def by_life(self, rows: Rows, name: str, value: datetime) -> Rows:
+        return rows.filter(Q(finished_at=None) | Q(finished_at__gte=value))
 
     def by_schedule(self, rows: Rows, name: str, value: str) -> Rows:
         return rows.filter(Q(schedule_uid=value) | Q(schedule_name=value))
@@ -90,7 +133,7 @@ class ScheduleFilter(SharedFilter):
 
     kind = CharFilter(lookup_expr="iexact", help_text="`CronJob` or `Cron`.")
     owner = CharFilter(help_text="A username.")
-    suspended = TypedChoiceFilter(choices=[("true", "true"), ("false", "false")], coerce="true".__eq__)
+    suspended = TruthFilter()
 
 
 class QueueFilter(SharedFilter):

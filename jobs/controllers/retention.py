@@ -48,10 +48,7 @@ def _forget_evidence(cluster_id: int, uids: list[str]) -> None:
     pods, parts, entries = (
         model.objects.filter(cluster=cluster_id, job_uid__in=uids) for model in (Pod, JobPart, QueueEntry)
     )
-    about = Q(subject_uid__in=uids)
-    for rows in (pods, parts, entries):
-        about |= Q(subject_uid__in=rows.values("uid"))
-    WarningEvent.objects.filter(about, cluster=cluster_id).delete()
+    WarningEvent.objects.about(uids, cluster_id).delete()
     LogTail.objects.filter(pod_uid__in=pods.values("uid")).delete()
     Origin.objects.filter(uid__in=uids).delete()
     for rows in (pods, parts, entries):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from typing import Protocol, TypeVar
 
 from jobs.formats.objects import (
     Json,
@@ -16,7 +17,7 @@ from jobs.formats.objects import (
     timestamp,
 )
 from jobs.formats.quantities import describe_bytes, quantity_or_zero
-from jobs.kinds.facts import ApiKind, Facts, identity, is_deleting, sentence
+from jobs.kinds.facts import EPOCH, ApiKind, Facts, identity, is_deleting, sentence
 from jobs.kinds.resources import gpus_in, pod_requests
 
 POD = ApiKind("", "Pod", ("v1",))
@@ -134,7 +135,21 @@ def read_pod(pod: Json) -> PodFacts:
     )
 
 
-def first_to_fail(pods: Sequence[PodFacts], until: datetime | None = None) -> PodFacts | None:
+class Blamed(Protocol):
+    """A pod's facts, or its row."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def failed_at(self) -> datetime | None: ...
+    @property
+    def failure_reason(self) -> str: ...
+
+
+AnyPod = TypeVar("AnyPod", bound=Blamed)
+
+
+def first_to_fail(pods: Sequence[AnyPod], until: datetime | None = None) -> AnyPod | None:
     """The pod that began the last burst of failures."""
     failures = [
         (pod.failed_at, pod)
@@ -148,9 +163,9 @@ def first_to_fail(pods: Sequence[PodFacts], until: datetime | None = None) -> Po
     return min((pod for _, pod in burst), key=blame_order)
 
 
-def blame_order(pod: PodFacts) -> tuple[datetime, bool, str]:
+def blame_order(pod: Blamed) -> tuple[datetime, bool, str]:
     # Timestamps are whole seconds. In a tie, a kill from outside is a likelier cause than an exit code.
-    return pod.failed_at or pod.created_at, pod.failure_reason == "Error", pod.name
+    return pod.failed_at or EPOCH, pod.failure_reason == "Error", pod.name
 
 
 def _obstacle(pod: Json, statuses: list[Json]) -> tuple[str, str]:

@@ -95,7 +95,7 @@ class Tails:
                 pod.namespace, pod.name, {**query, "tailLines": LINES, "limitBytes": _READ_BYTES}, KEPT_BYTES
             )
         except ClusterError as error:
-            missed = "The pod was already gone." if error.status == 404 else sentence(error.message)
+            missed = "the pod was already gone." if error.status == 404 else sentence(error.message)
         fields = {
             "cluster_id": self._cluster_id,
             "owner_uid": owner_uid,

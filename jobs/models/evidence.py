@@ -4,6 +4,18 @@ from django.db import models
 
 from jobs.models.base import Mirrored, ScopedQuerySet, present_index
 from jobs.models.clusters import Cluster
+from jobs.models.jobs import JobPart, Pod
+from jobs.models.queues import QueueEntry
+from typing import Self
+
+
+class WarningQuerySet(ScopedQuerySet["WarningEvent"]):
+    def about(self, job_uids: list[str], cluster_id: int) -> Self:
+        """The jobs, and all that belongs to them."""
+        about = models.Q(subject_uid__in=job_uids)
+        for model in (Pod, JobPart, QueueEntry):
+            about |= models.Q(subject_uid__in=model._default_manager.filter(job_uid__in=job_uids).values("uid"))
+        return self.filter(about, cluster=cluster_id)
 
 
 class WarningEvent(Mirrored):
@@ -16,7 +28,7 @@ class WarningEvent(Mirrored):
     first_at = models.DateTimeField()
     last_at = models.DateTimeField()
 
-    objects = ScopedQuerySet["WarningEvent"].as_manager()
+    objects = WarningQuerySet.as_manager()
 
     class Meta(Mirrored.Meta):
         indexes = [present_index("warning_present")]

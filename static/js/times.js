@@ -44,3 +44,11 @@ addEventListener("htmx:afterSwap", tick);
 addEventListener("mouseover", ({ target }) => {
   if (target.matches("time:not(.span)")) target.title = anyYear.format(new Date(target.dateTime));
 });
+
+// The server needs the zone where it sums by day.
+const zone = `runyard_zone=${thisYear.resolvedOptions().timeZone}`;
+const isZoneKnown = () => document.cookie.split("; ").includes(zone);
+if (!isZoneKnown()) {
+  document.cookie = `${zone}; path=/; max-age=31536000; samesite=lax`;
+  if (isZoneKnown() && document.querySelector("[data-in-my-zone]")) location.reload();
+}

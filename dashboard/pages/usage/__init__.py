@@ -1,0 +1,1 @@
+"""Where did the GPU-hours and the waiting go?"""
