@@ -16,8 +16,8 @@ from dashboard.pages import (
     schedule,
     schedules,
 )
-from dashboard.pages.usage.page import usage
 from dashboard.pages.new_job import form, manifest_page, sources
+from dashboard.pages.usage.page import usage
 
 urlpatterns = [
     path("", overview.OverviewPage.as_view(), name="overview"),

@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import IO, Any
 
 from django.utils import timezone
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.parsers import BaseParser
 
@@ -14,7 +15,6 @@ from jobs.actions.priority import SetPriority
 from jobs.browse import logs
 from jobs.browse.lives import lives
 from jobs.browse.postmortem import postmortem
-from drf_spectacular.utils import extend_schema_field
 from jobs.browse.standing import standings
 from jobs.limits.summary import limits_in_words
 from jobs.models import Job, Pod

@@ -8,11 +8,11 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 
 from dashboard.pages.jobs import JobsPage, allowed, offered
+from dashboard.pages.life_bar import life_bar
 from dashboard.pages.live_page import LivePage, Snapshot, element
 from jobs import hints
-from dashboard.pages.life_bar import life_bar
-from jobs.browse.postmortem import postmortem
 from jobs.actions.suspend import Suspend
+from jobs.browse.postmortem import postmortem
 from jobs.browse.standing import standings
 from jobs.browse.timeline import timeline
 from jobs.formats import manifests

@@ -42,8 +42,16 @@ COLUMNS = {
     "-created_at": "Created",
 }
 _CHIPS = {
-    "name": "Name", "schedule": "Schedule", "gpu_type": "GPU type", "reason": "Reason", "node": "Failed on", "preempted": "Preempted",
-    "since": "Alive from", "until": "Created before", "finished_since": "Finished from", "finished_until": "Finished before",
+    "name": "Name",
+    "schedule": "Schedule",
+    "gpu_type": "GPU type",
+    "reason": "Reason",
+    "node": "Failed on",
+    "preempted": "Preempted",
+    "since": "Alive from",
+    "until": "Created before",
+    "finished_since": "Finished from",
+    "finished_until": "Finished before",
 }
 _NOT_IN_FORM = ("state", *_CHIPS, "ordering", "limit")
 _MIDNIGHT = re.compile(r"T00:00:00[-+][\d:]+$")

@@ -25,21 +25,35 @@ def life_bar(job: Job, moments: Sequence[Moment]) -> SafeString:
     def block(name: str, words: str, since: float, seconds: float) -> dict[str, object]:
         width = max(_LEAST_PERCENT, 100 * seconds / length)
         x = min(100 * (since - start) / length, 100 - width)
-        return {"name": name, "title": f"{words} for {spell_duration(round(seconds), ' ')}", "x": x, "width": width}
+        return {
+            "name": name,
+            "title": f"{words} for {spell_duration(round(seconds), ' ')}",
+            "x": x,
+            "width": width,
+        }
 
     def names(phase: Phase) -> tuple[str, str]:
         return _NAMES.get(phase, (phase.value, phase.capitalize()))
 
-    gaps = [(max(start, m.at.timestamp()), m.until.timestamp()) for m in moments if m.type == "gap" and m.until]
+    gaps = [
+        (max(start, m.at.timestamp()), m.until.timestamp()) for m in moments if m.type == "gap" and m.until
+    ]
     present = life.spells[-1].phase if life.spells and life.spells[-1].end is None else None
     return element(
         "parts/job_life.html",
         life=life,
         blocks=[block(*names(spell.phase), spell.start, spell.seconds(life.now)) for spell in spells],
-        gaps=[block("away", "Runyard was away", since, min(until, start + length) - since) for since, until in gaps],
+        gaps=[
+            block("away", "Runyard was away", since, min(until, start + length) - since)
+            for since, until in gaps
+        ],
         phases=[
             # The present phase is given as a start, so that it ticks in the browser.
-            (*names(phase), timedelta(seconds=seconds), phase is present and datetime.fromtimestamp(life.now - seconds, UTC))
+            (
+                *names(phase),
+                timedelta(seconds=seconds),
+                phase is present and datetime.fromtimestamp(life.now - seconds, UTC),
+            )
             for phase in Phase
             if (seconds := life.seconds(phase)) or phase is present
         ],

@@ -28,10 +28,14 @@ def postmortem(job: Job) -> PostMortem | None:
     """Of the pod that began its last failure, also where the job went on or was deleted first."""
     if job.state == State.SUCCEEDED:
         return None
-    pod = first_to_fail(list(job.pods().exclude(failed_at=None)), job.finished_at if job.state == State.FAILED else None)
+    pod = first_to_fail(
+        list(job.pods().exclude(failed_at=None)), job.finished_at if job.state == State.FAILED else None
+    )
     if not pod:
         return None
     if tail := LogTail.objects.filter(pod_uid=pod.uid, cluster=job.cluster_id).first():
-        return PostMortem(pod, tail.container, tail.text, tail.missed and f"Its log was missed: {tail.missed}")
+        return PostMortem(
+            pod, tail.container, tail.text, tail.missed and f"Its log was missed: {tail.missed}"
+        )
     is_coming = not pod.deleted_at and pod.failed_at and timezone.now() - pod.failed_at < _READING
     return PostMortem(pod, "", "", "Its log is being read." if is_coming else "Its log was missed.")

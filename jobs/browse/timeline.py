@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from operator import attrgetter
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
-from jobs.models import Absence, AuditEntry, Job, JobPart, Pod, QueueEntry, WarningEvent
+from jobs.models import Absence, AuditEntry, Job, WarningEvent
 
 _READ_WARNINGS = 2000
 
@@ -48,7 +48,9 @@ def _changes_and_actions(job: Job) -> list[Moment]:
     moments: list[Moment] = []
     for change in job.transitions.all():
         # The cluster's times are whole seconds, so they can seem earlier than the action that caused them.
-        while actions and actions[0].at <= change.seen_at and actions[0].at.replace(microsecond=0) <= change.at:
+        while (
+            actions and actions[0].at <= change.seen_at and actions[0].at.replace(microsecond=0) <= change.at
+        ):
             moments.append(_acted(actions.pop(0)))
         at = max(change.at, moments[-1].at) if moments else change.at
         moments.append(Moment(at, "state", change.message, change.state, change.reason))
@@ -65,8 +67,12 @@ def _warnings(job: Job) -> list[Moment]:
     warnings = WarningEvent.objects.about([job.uid], job.cluster_id).filter(namespace=job.namespace)
     same: dict[tuple[str, str], Moment] = {}
     for each in reversed(warnings.order_by("-first_at", "-id")[:_READ_WARNINGS]):
-        first = Moment(each.first_at, "warning", each.message, reason=each.reason, subject=each.subject_name, count=0)
+        first = Moment(
+            each.first_at, "warning", each.message, reason=each.reason, subject=each.subject_name, count=0
+        )
         key = each.reason, each.message
         known = same.get(key, first)
-        same[key] = replace(known, count=known.count + each.count, until=max(known.until or known.at, each.last_at))
+        same[key] = replace(
+            known, count=known.count + each.count, until=max(known.until or known.at, each.last_at)
+        )
     return list(same.values())

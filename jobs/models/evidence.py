@@ -1,12 +1,13 @@
 """What Kubernetes forgets, kept to explain a job afterwards."""
 
+from typing import Self
+
 from django.db import models
 
 from jobs.models.base import Mirrored, ScopedQuerySet, present_index
 from jobs.models.clusters import Cluster
 from jobs.models.jobs import JobPart, Pod
 from jobs.models.queues import QueueEntry
-from typing import Self
 
 
 class WarningQuerySet(ScopedQuerySet["WarningEvent"]):
@@ -14,7 +15,9 @@ class WarningQuerySet(ScopedQuerySet["WarningEvent"]):
         """The jobs, and all that belongs to them."""
         about = models.Q(subject_uid__in=job_uids)
         for model in (Pod, JobPart, QueueEntry):
-            about |= models.Q(subject_uid__in=model._default_manager.filter(job_uid__in=job_uids).values("uid"))
+            about |= models.Q(
+                subject_uid__in=model._default_manager.filter(job_uid__in=job_uids).values("uid")
+            )
         return self.filter(about, cluster=cluster_id)
 
 

@@ -35,8 +35,13 @@ def columns(report: Report, label: Callable[[str], str], jobs_url: str) -> dict[
     blocks, captions = [], []
     for index, step in enumerate(report.steps):
         when, top = step.since.strftime(_STEP_FORMATS[report.period.step]), float(_BASE)
-        stack = [(label(name), colour, step.gpu_hours.get(name, 0), {report.by: name}) for name, colour in leading.items()]
-        stack.append(("Others", REST, sum(hours for name, hours in step.gpu_hours.items() if name not in leading), {}))
+        stack = [
+            (label(name), colour, step.gpu_hours.get(name, 0), {report.by: name})
+            for name, colour in leading.items()
+        ]
+        stack.append(
+            ("Others", REST, sum(hours for name, hours in step.gpu_hours.items() if name not in leading), {})
+        )
         for name, colour, hours, filters in stack:
             top -= hours * scale
             if hours:
@@ -52,13 +57,18 @@ def columns(report: Report, label: Callable[[str], str], jobs_url: str) -> dict[
                 )
         if index % math.ceil(len(report.steps) / 13) == 0:
             captions.append((_LEFT + (index + 0.5) * pitch, when))
-    legend = [(label(name), colour) for name, colour in leading.items()] + [("Others", REST)] * (len(names) > len(leading))
+    legend = [(label(name), colour) for name, colour in leading.items()] + [("Others", REST)] * (
+        len(names) > len(leading)
+    )
     return {
         "blocks": blocks,
         "width": 0.72 * pitch,
         "captions": captions,
         "ticks": [(_BASE - line * tick * scale, f"{line * tick:,.10g}") for line in range(5)],
-        "legend": [(16 + place * 158, Truncator(name).chars(20), colour) for place, (name, colour) in enumerate(legend)],
+        "legend": [
+            (16 + place * 158, Truncator(name).chars(20), colour)
+            for place, (name, colour) in enumerate(legend)
+        ],
     }
 
 

@@ -18,7 +18,13 @@ from jobs.models import Access, UsageGroup
 
 ZONE_COOKIE = "runyard_zone"
 SHOWN_GROUPS = 100
-_WORDS = {"namespace": "namespace", "owner": "owner", "queue": "queue", "kind": "kind", "gpu_type": "GPU type"}
+_WORDS = {
+    "namespace": "namespace",
+    "owner": "owner",
+    "queue": "queue",
+    "kind": "kind",
+    "gpu_type": "GPU type",
+}
 _UNNAMED = {"owner": "Not recorded", "queue": "No queue"}
 
 
@@ -27,7 +33,11 @@ def usage(request: HttpRequest) -> HttpResponse:
     access, zone = Access.of(request.user), request.COOKIES.get(ZONE_COOKIE, "")
     asked = {name: value for name in UsageQuery.base_filters if (value := request.GET.get(name))}
     query = ({"time_zone": zone} if zone in zone_names() else {}) | asked
-    context: dict[str, Any] = {"access": access, "asked": asked, "notices": {"no_access": access.sees_nothing}}
+    context: dict[str, Any] = {
+        "access": access,
+        "asked": asked,
+        "notices": {"no_access": access.sees_nothing},
+    }
     try:
         found = report(access, query)
     except BadInput as error:
@@ -51,10 +61,18 @@ def _controls(found: Report, asked: dict[str, str]) -> dict[str, Any]:
     }
     return {
         "days": days,
-        "periods": [(name, link(since=str(each[0]), until=str(each[1])), each == days) for name, each in periods.items()],
+        "periods": [
+            (name, link(since=str(each[0]), until=str(each[1])), each == days)
+            for name, each in periods.items()
+        ],
         "tabs": [(words, link(by=name), name == found.by) for name, words in _WORDS.items()],
         "chips": [(_WORDS[name], value, link(**{name: ""})) for name, value in found.filters.items()],
-        "narrow": link(**{found.by: "", "by": next((n for n in UsageGroup.BY if n != found.by and n not in asked), found.by)}),
+        "narrow": link(
+            **{
+                found.by: "",
+                "by": next((n for n in UsageGroup.BY if n != found.by and n not in asked), found.by),
+            }
+        ),
     }
 
 
@@ -77,7 +95,9 @@ def _figures(found: Report) -> dict[str, Any]:
         query = found.jobs_query(finished=True, state=State.FAILED)
         return charts.bars(
             [
-                charts.Bar(name or "Not given", count, f"{jobs_url}?{query}&{urlencode({field: name or NONE})}")
+                charts.Bar(
+                    name or "Not given", count, f"{jobs_url}?{query}&{urlencode({field: name or NONE})}"
+                )
                 for name, count in counted.items()
             ]
         )
@@ -92,7 +112,9 @@ def _figures(found: Report) -> dict[str, Any]:
         "total": links(found.total),
         "rows": rows,
         "over_time": charts.columns(found, label, jobs_url),
-        "shares": charts.bars([charts.Bar(row["label"], row["figures"].gpu_hours, row["alive"]) for row in rows]),
+        "shares": charts.bars(
+            [charts.Bar(row["label"], row["figures"].gpu_hours, row["alive"]) for row in rows]
+        ),
         "causes": failures("reason", found.failures_by_cause),
         "nodes": failures("node", found.failures_by_node),
     }

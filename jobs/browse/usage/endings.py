@@ -31,7 +31,9 @@ def endings(groups: QuerySet[UsageGroup], by: str, start: int, end: int) -> AllE
 
     packed: dict[str, list[bytes]] = defaultdict(list)
     for stretch in tiling(start, end):
-        for name, blob in buckets_in(groups, stretch).exclude(endings=b"").values_list(f"group__{by}", "endings"):
+        for name, blob in (
+            buckets_in(groups, stretch).exclude(endings=b"").values_list(f"group__{by}", "endings")
+        ):
             packed[name].append(bytes(blob))
     # Read last, so that it has every cause that the buckets name.
     causes = {id_: cause for id_, *cause in Cause.objects.values_list("id", "state", "reason", "node")}
@@ -48,7 +50,9 @@ def endings(groups: QuerySet[UsageGroup], by: str, start: int, end: int) -> AllE
         return Endings(counted, median, high), cause_ids
 
     total, cause_ids = summary([blob for blobs in packed.values() for blob in blobs])
-    found = AllEndings(total, {name: summary(blobs)[0] for name, blobs in packed.items()}, Counter(), Counter())
+    found = AllEndings(
+        total, {name: summary(blobs)[0] for name, blobs in packed.items()}, Counter(), Counter()
+    )
     for cause_id, count in enumerate(numpy.bincount(cause_ids).tolist()):
         if count and causes[cause_id][0] == State.FAILED:
             _, reason, node = causes[cause_id]

@@ -2,11 +2,9 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
-from typing import Any
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
-from django import forms
 from django.utils import timezone
 from django_filters import CharFilter, ChoiceFilter
 
@@ -23,8 +21,12 @@ from jobs.models import Access, UsageGroup
 
 
 class UsageQuery(GroupFilter):
-    by = ChoiceFilter(choices=[(name, name) for name in UsageGroup.BY], method="keep", help_text="By default `namespace`.")
-    since = CharFilter(method="keep", help_text="The first day, or a time. By default, 30 days before the end.")
+    by = ChoiceFilter(
+        choices=[(name, name) for name in UsageGroup.BY], method="keep", help_text="By default `namespace`."
+    )
+    since = CharFilter(
+        method="keep", help_text="The first day, or a time. By default, 30 days before the end."
+    )
     until = CharFilter(method="keep", help_text="The last day, or a time. By default, today.")
     time_zone = CharFilter(method="keep", help_text="In which days begin. By default UTC.")
     name = search = None  # type: ignore[assignment]
@@ -79,7 +81,9 @@ class Report:
         """Lists the jobs behind a figure: those that were alive in the period, or that finished in it."""
         period, prefix = during or self, "finished_" * finished
         times = {f"{prefix}since": period.since.isoformat(), f"{prefix}until": period.until.isoformat()}
-        return urlencode(self.filters | {name: value or NONE for name, value in filters.items()} | times, safe=":/")
+        return urlencode(
+            self.filters | {name: value or NONE for name, value in filters.items()} | times, safe=":/"
+        )
 
 
 def report(access: Access, query: dict[str, str]) -> Report:
@@ -101,8 +105,14 @@ def report(access: Access, query: dict[str, str]) -> Report:
         _figures("", sum(used.values(), Counter()), ended.total),
         sorted(figures, key=lambda each: (-each.gpu_hours, -each.cpu_hours, each.name)),
         [
-            Step(period.local(start), period.local(end), {name: each["gpu"] / HOUR for name, each in step.items()})
-            for (start, end), step in zip(pairwise(edges), amounts(groups, by, ("gpu",), edges, moment), strict=True)
+            Step(
+                period.local(start),
+                period.local(end),
+                {name: each["gpu"] / HOUR for name, each in step.items()},
+            )
+            for (start, end), step in zip(
+                pairwise(edges), amounts(groups, by, ("gpu",), edges, moment), strict=True
+            )
         ],
         dict(ended.reasons.most_common()),
         dict(ended.nodes.most_common()),

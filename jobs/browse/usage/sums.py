@@ -35,7 +35,9 @@ def amounts(
     for start, end in pairwise([0, *edges]):
         for sign, stretch in signed_tiling(start, end):
             for name, *values in read(stretch):
-                sums[name].update({column: sign * int(value) for column, value in zip(columns, values, strict=True)})
+                sums[name].update(
+                    {column: sign * int(value) for column, value in zip(columns, values, strict=True)}
+                )
         so_far.append({name: _until(min(end, now), each, rates, counts) for name, each in sums.items()})
     for before, after in pairwise(so_far):
         yield {name: used for name in after if (used := after[name] - before.get(name, Counter()))}

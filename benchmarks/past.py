@@ -1,0 +1,128 @@
+"""A year of finished jobs, varied and skewed, written straight into the database.
+
+It runs as a process of its own, with the settings of the server: `python -m benchmarks.past COUNT CLUSTER_UID`.
+Usage is summed by the mirror's own code. The mirror itself would take an hour over a million jobs.
+"""
+
+import os
+import random
+import sys
+import uuid
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from itertools import accumulate, islice
+from types import SimpleNamespace
+from typing import Any
+
+import django
+import orjson
+
+_MODELS = ("llama-sft", "resnet", "whisper-finetune", "bert-large-ablation", "clip", "t5-distill", "sweep", "eval")
+_KINDS = {"Job.batch": 10, "PyTorchJob.kubeflow.org": 6, "TFJob.kubeflow.org": 2, "MPIJob.kubeflow.org": 1}
+_GPU_TYPES = ("a100", "h100", "l4", "t4")
+_FAILURES = {"Error": 10, "OOMKilled": 5, "Evicted": 2, "DeadlineExceeded": 1}
+_OWNERS, _NAMESPACES, _NODES = 300, 40, 200
+_OWNER_WEIGHTS = list(accumulate(1 / rank for rank in range(1, _OWNERS + 1)))
+_CHUNK = 5000
+
+Steps = list[tuple[str, str, datetime]]
+
+
+def _jobs(count: int) -> Iterator[tuple[SimpleNamespace, Steps]]:
+    chance, end = random.Random(6), datetime.now(UTC).replace(microsecond=0) - timedelta(days=4)
+    for index in range(count):
+        # People keep to their own habits, mostly.
+        (owner,) = chance.choices(range(_OWNERS), cum_weights=_OWNER_WEIGHTS)
+        habit = random.Random(owner * 7 + chance.choice((0, 0, 0, 0, 0, 0, 1, 1, 2, 3)))
+        (source,) = habit.choices(list(_KINDS), list(_KINDS.values()))
+        gpus = chance.choice((0, 1, 1, 1, 2, 4, 8, 8, 32))
+        steps = _steps(chance, end - timedelta(seconds=round(361 * 86400 * (1 - index / count))))
+        state, reason, finished = steps[-1]
+        job = SimpleNamespace(
+            uid=str(uuid.UUID(int=chance.getrandbits(128))),
+            name=f"{chance.choice(_MODELS)}-{chance.getrandbits(24):06x}",
+            namespace=("nlp", "vision", "speech", *(f"team-{n}" for n in range(3, _NAMESPACES)))[owner % _NAMESPACES],
+            source=source,
+            kind=source.partition(".")[0],
+            api_version=f"{source.partition('.')[2]}/v1",
+            owner=f"robot-{owner}",
+            queue=habit.choice(("gpu", "gpu", "batch")),
+            priority=habit.choice((0, 0, 100, 1000)),
+            gpus=gpus,
+            cpus=4.0 * (gpus or 1),
+            gpu_type=habit.choice(_GPU_TYPES) if gpus else "",
+            state=state,
+            reason=reason,
+            failed_node=f"gpu-{7 if chance.random() < 0.05 else chance.randrange(_NODES)}" if reason else "",
+            preemptions=sum(reason == "Preempted" for _, reason, _ in steps),
+            created_at=steps[0][2],
+            started_at=steps[1][2],
+            **dict.fromkeys(("state_since", "finished_at", "deleted_at"), finished),
+        )
+        yield job, steps
+
+
+def _steps(chance: random.Random, moment: datetime) -> Steps:
+    steps: Steps = []
+    while not steps or (len(steps) < 4 and chance.random() < 0.06):
+        for state, typical in (("Queued", 5), ("Running", 7.5)):
+            steps.append((state, "Preempted" if state == "Queued" and steps else "", moment))
+            moment += timedelta(seconds=min(round(chance.lognormvariate(typical, 1.6)), 80_000))
+    (state,) = chance.choices(("Succeeded", "Failed", "Cancelled"), (78, 15, 7))
+    (reason,) = chance.choices(list(_FAILURES), list(_FAILURES.values()))
+    return [*steps, (state, reason if state == "Failed" else "", moment)]
+
+
+def _insert(model: Any, rows: list[dict[str, Any]]) -> None:
+    from django.db import connection
+
+    usual = {
+        field.attname: field.get_default()
+        for field in model._meta.concrete_fields
+        if field.attname not in rows[0] and not field.primary_key
+    }
+    adapt, columns = connection.ops.adapt_datetimefield_value, [*rows[0], *usual]
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))})",
+            [[*(adapt(v) if isinstance(v, datetime) else v for v in row.values()), *usual.values()] for row in rows],
+        )
+
+
+def seed(count: int, identity: str) -> None:
+    from django.db import transaction
+
+    from jobs.history.life import Step, life_of
+    from jobs.management.base import migrate
+    from jobs.mirror.usage import UsageChanges
+    from jobs.models import Cluster, Job, Manifest, Tally, Transition
+
+    migrate()
+    cluster = Cluster.objects.create(identity=identity, name="benchmark", url="")
+    made, tallies = _jobs(count), Counter[tuple[str, ...]]()
+    while chunk := list(islice(made, _CHUNK)):
+        usage = UsageChanges(cluster.id)
+        with transaction.atomic():
+            _insert(Job, [vars(job) | {"cluster_id": cluster.id, "counted": True, "cancellable": False} for job, _ in chunk])
+            ids = list(Job.objects.order_by("-id").values_list("id", flat=True)[: len(chunk)])[::-1]
+            manifests, transitions = [], []
+            for job_id, (job, moments) in zip(ids, chunk, strict=True):
+                steps = [Step(*each, job.gpus, job.cpus) for each in moments]
+                usage.add(job, life_of(job, steps, job.finished_at))  # type: ignore[arg-type]
+                tallies[tuple(getattr(job, name) for name in Tally.BY)] += 1
+                body = {"apiVersion": job.api_version, "kind": job.kind, "metadata": {"name": job.name}}
+                manifests.append({"job_id": job_id, "body": orjson.dumps(body).decode()})
+                transitions += [{"job_id": job_id, "seen_at": step.at, **step._asdict()} for step in steps]
+            _insert(Manifest, manifests)
+            _insert(Transition, transitions)
+            usage.save()
+    Tally.objects.bulk_create(
+        Tally(cluster=cluster, jobs=jobs, **dict(zip(Tally.BY, group, strict=True))) for group, jobs in tallies.items()
+    )
+
+
+if __name__ == "__main__":
+    os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.settings"
+    django.setup()
+    seed(int(sys.argv[1]), sys.argv[2])
