@@ -1,4 +1,8 @@
 import argparse
+import os
+import subprocess
+import sys
+from jobs.cluster.discovery import identify
 import statistics
 import tempfile
 import time
@@ -30,10 +34,21 @@ def _schedules(client: Client, server: Server) -> None:
     report("Slot to run, all in the same second", crons.lateness(client, made, 1))
 
 
+def _history(plane: ControlPlane, data_dir: Path, count: int) -> None:
+    command = [sys.executable, "-m", "benchmarks.past", str(count), identify(plane.client)]
+    subprocess.run(command, env=os.environ | {"RUNYARD_DATA_DIR": str(data_dir)}, check=True)
+    with serving(plane.kubeconfig, data_dir) as server:
+        heading(f"With {count:,} past jobs")
+        for name, request in requests.of_history(server).items():
+            report(name, requests.timed(request))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Times Runyard against a real control plane.")
     parser.add_argument("--jobs", type=int, default=5000)
-    count = parser.parse_args().jobs
+    parser.add_argument("--past", type=int, default=1_000_000)
+    options = parser.parse_args()
+    count = options.jobs
     with (
         tempfile.TemporaryDirectory(prefix="runyard-benchmark-") as directory,
         ControlPlane(Path(directory, "cluster"), controllers=False, durable=False) as plane,
@@ -52,6 +67,7 @@ def main() -> None:
             print(f"\nLargest update: {size:,} bytes. Peak memory: {server.peak_megabytes():.0f} MB.")
             print(f"From launch to a complete first sync: {start:.1f} s.")
             _schedules(plane.client, server)
+        _history(plane, Path(directory, "past"), options.past)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import itertools
 import time
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from urllib3 import BaseHTTPResponse
@@ -91,3 +92,16 @@ def timed(request: Request) -> list[float]:
         if response.status != 200 or b"notice error" in response.data:
             raise RuntimeError(f"{response.url} answered {response.status}: {response.data[:500]!r}")
     return seconds[1:]
+
+
+def of_history(server: Server) -> dict[str, Request]:
+    today = datetime.now(UTC).date()
+    year = f"since={today - timedelta(365)}&until={today}&time_zone=America/Los_Angeles"
+    paths = {
+        "Usage page, a year": f"/usage/?{year}",
+        "Usage page, a year by owner": f"/usage/?{year}&by=owner",
+        "Usage page, a year of one namespace": f"/usage/?{year}&by=owner&namespace=speech",
+        "Usage page, 30 days": "/usage/?time_zone=Asia/Kolkata",
+        "REST usage, a year": f"/api/v1/usage/?{year}",
+    }
+    return {name: partial(server.request, path) for name, path in paths.items()}

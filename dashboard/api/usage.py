@@ -54,6 +54,9 @@ class UsageSerializer(serializers.Serializer[Any]):
 
 
 class Usage(APIView):
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)  # It would refuse `format=csv`.
+
     @extend_schema(
         parameters=[
             OpenApiParameter(name, description=each.extra.get("help_text", ""))

@@ -153,7 +153,7 @@ class Transition(models.Model):
     reason = models.TextField(blank=True)
     message = models.TextField(blank=True)
     at = models.DateTimeField(help_text="By the cluster's clock, where it says.")
-    seen_at = models.DateTimeField("seen", db_index=True)
+    seen_at = models.DateTimeField("seen")
     gpus = models.IntegerField("GPUs", default=0)
     cpus = models.FloatField("CPUs", default=0)
 
