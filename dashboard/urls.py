@@ -6,6 +6,7 @@ from dashboard import health
 from dashboard.pages import (
     act,
     cluster,
+    compare,
     job,
     jobs,
     next_day,
@@ -29,7 +30,7 @@ urlpatterns = [
     path("jobs/act/", act.on_jobs, name="act-on-jobs"),
     path("jobs/<str:uid>/", job.JobPage.as_view(), name="job"),
     path("", include("dashboard.logs.urls")),
-    path("", include("dashboard.exports.urls")),
+    path("compare/", compare.compare, name="compare"),
     path("", include("dashboard.notifications.urls")),
     path("jobs/<str:uid>/manifest/", job.manifest, name="job-manifest"),
     path("queues/", queues.QueuesPage.as_view(), name="queues"),

@@ -15,7 +15,7 @@ from asgiref.sync import async_to_sync
 from django.db import connection
 
 from dashboard.accounts.models import Token
-from dashboard.exports.csv_response import csv_response
+from jobs.browse.export_response import csv_response
 from jobs.browse import export_batches, export_cells, export_response
 from jobs.browse.filters import JobFilter
 from jobs.models import AuditEntry, Job, PriorityClass
