@@ -1,9 +1,8 @@
 import argparse
 import os
+import statistics
 import subprocess
 import sys
-from jobs.cluster.discovery import identify
-import statistics
 import tempfile
 import time
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from benchmarks import changes, crons, requests, seeding
 from benchmarks.server import Server, serving
 from jobs.cluster import Client
+from jobs.cluster.discovery import identify
 from jobs.queues import kueue
 from sandbox.control_plane import ControlPlane
 

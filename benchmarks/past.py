@@ -1,6 +1,6 @@
 """A year of finished jobs, varied and skewed, written straight into the database.
 
-It runs as a process of its own, with the settings of the server: `python -m benchmarks.past COUNT CLUSTER_UID`.
+Run it with the settings of the server: `python -m benchmarks.past COUNT CLUSTER_UID`.
 Usage is summed by the mirror's own code. The mirror itself would take an hour over a million jobs.
 """
 
@@ -18,7 +18,16 @@ from typing import Any
 import django
 import orjson
 
-_MODELS = ("llama-sft", "resnet", "whisper-finetune", "bert-large-ablation", "clip", "t5-distill", "sweep", "eval")
+_MODELS = (
+    "llama-sft",
+    "resnet",
+    "whisper-finetune",
+    "bert-large-ablation",
+    "clip",
+    "t5-distill",
+    "sweep",
+    "eval",
+)
 _KINDS = {"Job.batch": 10, "PyTorchJob.kubeflow.org": 6, "TFJob.kubeflow.org": 2, "MPIJob.kubeflow.org": 1}
 _GPU_TYPES = ("a100", "h100", "l4", "t4")
 _FAILURES = {"Error": 10, "OOMKilled": 5, "Evicted": 2, "DeadlineExceeded": 1}
@@ -42,7 +51,9 @@ def _jobs(count: int) -> Iterator[tuple[SimpleNamespace, Steps]]:
         job = SimpleNamespace(
             uid=str(uuid.UUID(int=chance.getrandbits(128))),
             name=f"{chance.choice(_MODELS)}-{chance.getrandbits(24):06x}",
-            namespace=("nlp", "vision", "speech", *(f"team-{n}" for n in range(3, _NAMESPACES)))[owner % _NAMESPACES],
+            namespace=("nlp", "vision", "speech", *(f"team-{n}" for n in range(3, _NAMESPACES)))[
+                owner % _NAMESPACES
+            ],
             source=source,
             kind=source.partition(".")[0],
             api_version=f"{source.partition('.')[2]}/v1",
@@ -85,8 +96,12 @@ def _insert(model: Any, rows: list[dict[str, Any]]) -> None:
     adapt, columns = connection.ops.adapt_datetimefield_value, [*rows[0], *usual]
     with connection.cursor() as cursor:
         cursor.executemany(
-            f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES ({', '.join(['%s'] * len(columns))})",
-            [[*(adapt(v) if isinstance(v, datetime) else v for v in row.values()), *usual.values()] for row in rows],
+            f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) "
+            f"VALUES ({', '.join(['%s'] * len(columns))})",
+            [
+                [*(adapt(v) if isinstance(v, datetime) else v for v in row.values()), *usual.values()]
+                for row in rows
+            ],
         )
 
 
@@ -104,7 +119,13 @@ def seed(count: int, identity: str) -> None:
     while chunk := list(islice(made, _CHUNK)):
         usage = UsageChanges(cluster.id)
         with transaction.atomic():
-            _insert(Job, [vars(job) | {"cluster_id": cluster.id, "counted": True, "cancellable": False} for job, _ in chunk])
+            _insert(
+                Job,
+                [
+                    vars(job) | {"cluster_id": cluster.id, "counted": True, "cancellable": False}
+                    for job, _ in chunk
+                ],
+            )
             ids = list(Job.objects.order_by("-id").values_list("id", flat=True)[: len(chunk)])[::-1]
             manifests, transitions = [], []
             for job_id, (job, moments) in zip(ids, chunk, strict=True):
@@ -118,7 +139,8 @@ def seed(count: int, identity: str) -> None:
             _insert(Transition, transitions)
             usage.save()
     Tally.objects.bulk_create(
-        Tally(cluster=cluster, jobs=jobs, **dict(zip(Tally.BY, group, strict=True))) for group, jobs in tallies.items()
+        Tally(cluster=cluster, jobs=jobs, **dict(zip(Tally.BY, group, strict=True)))
+        for group, jobs in tallies.items()
     )
 
 

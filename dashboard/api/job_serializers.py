@@ -268,6 +268,9 @@ class PodSerializer(serializers.ModelSerializer[Pod]):
 class LogQuery(serializers.Serializer[Any]):
     pod = serializers.CharField(default="", help_text="By default the first that failed, else the first.")
     container = serializers.CharField(default="")
+    previous = serializers.BooleanField(
+        default=False, help_text="Of the attempt before the container restarted."
+    )
     lines = serializers.IntegerField(default=logs.DEFAULT_LINES, min_value=1, max_value=logs.MAX_LINES)
 
 

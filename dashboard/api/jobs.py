@@ -157,5 +157,7 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
     def logs(self, request: Request, uid: str) -> Response:
         """The end of one pod's log, while the pod is in the cluster."""
         asked = valid(shapes.LogQuery, request.query_params)
-        log = logs.tail(self.get_object(), asked["pod"], asked["container"], asked["lines"])
+        log = logs.tail(
+            self.get_object(), asked["pod"], asked["container"], asked["lines"], previous=asked["previous"]
+        )
         return Response(shapes.LogSerializer(log).data)

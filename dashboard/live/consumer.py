@@ -3,17 +3,14 @@
 import asyncio
 import contextlib
 from functools import lru_cache
-from typing import Any
 
 import orjson
-from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncWebsocketConsumer
 
 from dashboard.live.hub import hub
 from dashboard.live.viewers import ACCESS_CHANGED, NO_SUCH_PAGE, Viewer
 from dashboard.pages.live_page import Snapshot
 from jobs.formats.objects import text
-from jobs.models import Access
 
 HEARTBEAT_SECONDS = 5
 
@@ -24,13 +21,11 @@ class PageSocket(AsyncWebsocketConsumer):
     _shown: Snapshot | None = None
 
     async def connect(self) -> None:
-        user: Any = self.scope["user"]
         # Accepted either way, because a browser cannot see why a handshake was refused.
         await self.accept()
-        if not user.is_authenticated:
+        self.viewer = await Viewer.of(self.scope)
+        if not self.viewer:
             return await self.close(ACCESS_CHANGED)
-        access = await database_sync_to_async(Access.of)(user)
-        self.viewer = Viewer(user.pk, user.password, self.scope["session"].session_key or "", access)
         self._sender = asyncio.create_task(self._keep_sending(self.viewer))
         return None
 

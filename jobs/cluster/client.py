@@ -126,13 +126,6 @@ class Client:
             options["gracePeriodSeconds"] = grace_seconds
         self.request("DELETE", resource.path(namespace, name), body=options)
 
-    def log_tail(self, namespace: str, pod: str, container: str, *, lines: int, limit_bytes: int) -> str:
-        query: Query = {"container": container, "tailLines": lines, "limitBytes": limit_bytes}
-        with self.open(
-            "GET", PODS.path(namespace, pod, "log"), query=query, headers={"Accept": "*/*"}
-        ) as reply:
-            return reply.data.decode(errors="replace")
-
     def log_end(self, namespace: str, pod: str, query: Query, kept_bytes: int) -> str:
         """`limitBytes` would keep the start of the lines asked for, and the last words matter most."""
         kept = b""

@@ -17,10 +17,10 @@ _TURN_SECONDS = 2
 
 
 def prune() -> None:
-    if settings.KEEP_DAYS <= 0:
+    if not settings.KEEP_DAYS:
         return
     before, deadline = (
-        timezone.now() - timedelta(days=min(settings.KEEP_DAYS, 36500)),
+        timezone.now() - timedelta(days=settings.KEEP_DAYS),
         time.monotonic() + _TURN_SECONDS,
     )
     while time.monotonic() < deadline and _forget_some(before):

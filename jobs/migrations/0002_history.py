@@ -5,188 +5,252 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('jobs', '0001_initial'),
+        ("jobs", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Absence',
+            name="Absence",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('since', models.DateTimeField()),
-                ('until', models.DateTimeField(db_index=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("since", models.DateTimeField()),
+                ("until", models.DateTimeField(db_index=True)),
             ],
         ),
         migrations.CreateModel(
-            name='Cause',
+            name="Cause",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('state', models.TextField()),
-                ('reason', models.TextField(blank=True)),
-                ('node', models.TextField(blank=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("state", models.TextField()),
+                ("reason", models.TextField(blank=True)),
+                ("node", models.TextField(blank=True)),
             ],
         ),
         migrations.CreateModel(
-            name='LogTail',
+            name="LogTail",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('pod_uid', models.TextField(unique=True)),
-                ('owner_uid', models.TextField(db_index=True)),
-                ('container', models.TextField(blank=True)),
-                ('failed_at', models.DateTimeField()),
-                ('text', models.TextField(blank=True)),
-                ('missed', models.TextField(blank=True, help_text='Why it could not be read.')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("pod_uid", models.TextField(unique=True)),
+                ("owner_uid", models.TextField(db_index=True)),
+                ("container", models.TextField(blank=True)),
+                ("failed_at", models.DateTimeField()),
+                ("text", models.TextField(blank=True)),
+                ("missed", models.TextField(blank=True, help_text="Why it could not be read.")),
             ],
         ),
         migrations.CreateModel(
-            name='UsageBucket',
+            name="UsageBucket",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('span', models.SmallIntegerField()),
-                ('start', models.BigIntegerField(help_text='In Unix seconds.')),
-                ('gpu_change', models.FloatField()),
-                ('gpu_moment', models.FloatField()),
-                ('millicpu_change', models.FloatField()),
-                ('millicpu_moment', models.FloatField()),
-                ('waiting_change', models.FloatField()),
-                ('waiting_moment', models.FloatField()),
-                ('wasted_change', models.FloatField()),
-                ('wasted_moment', models.FloatField()),
-                ('preemptions', models.FloatField()),
-                ('endings', models.BinaryField(help_text='An ENDING for each job that finished.')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("span", models.SmallIntegerField()),
+                ("start", models.BigIntegerField(help_text="In Unix seconds.")),
+                ("gpu_change", models.FloatField()),
+                ("gpu_moment", models.FloatField()),
+                ("millicpu_change", models.FloatField()),
+                ("millicpu_moment", models.FloatField()),
+                ("waiting_change", models.FloatField()),
+                ("waiting_moment", models.FloatField()),
+                ("wasted_change", models.FloatField()),
+                ("wasted_moment", models.FloatField()),
+                ("preemptions", models.FloatField()),
+                ("endings", models.BinaryField(help_text="An ENDING for each job that finished.")),
             ],
         ),
         migrations.CreateModel(
-            name='UsageGroup',
+            name="UsageGroup",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('namespace', models.TextField()),
-                ('owner', models.TextField(blank=True)),
-                ('queue', models.TextField(blank=True)),
-                ('kind', models.TextField()),
-                ('gpu_type', models.TextField(blank=True)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("namespace", models.TextField()),
+                ("owner", models.TextField(blank=True)),
+                ("queue", models.TextField(blank=True)),
+                ("kind", models.TextField()),
+                ("gpu_type", models.TextField(blank=True)),
             ],
         ),
         migrations.CreateModel(
-            name='WarningEvent',
+            name="WarningEvent",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('source', models.TextField(help_text='Kind and API group.')),
-                ('uid', models.TextField(verbose_name='UID')),
-                ('namespace', models.TextField(blank=True)),
-                ('name', models.TextField()),
-                ('created_at', models.DateTimeField(verbose_name='created')),
-                ('deleted_at', models.DateTimeField(blank=True, null=True, verbose_name='deleted')),
-                ('subject_uid', models.TextField(db_index=True)),
-                ('subject_name', models.TextField()),
-                ('reason', models.TextField(blank=True)),
-                ('message', models.TextField(blank=True)),
-                ('count', models.IntegerField(default=1)),
-                ('first_at', models.DateTimeField()),
-                ('last_at', models.DateTimeField()),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("source", models.TextField(help_text="Kind and API group.")),
+                ("uid", models.TextField(verbose_name="UID")),
+                ("namespace", models.TextField(blank=True)),
+                ("name", models.TextField()),
+                ("created_at", models.DateTimeField(verbose_name="created")),
+                ("deleted_at", models.DateTimeField(blank=True, null=True, verbose_name="deleted")),
+                ("subject_uid", models.TextField(db_index=True)),
+                ("subject_name", models.TextField()),
+                ("reason", models.TextField(blank=True)),
+                ("message", models.TextField(blank=True)),
+                ("count", models.IntegerField(default=1)),
+                ("first_at", models.DateTimeField()),
+                ("last_at", models.DateTimeField()),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.AddField(
-            model_name='cluster',
-            name='seen_at',
-            field=models.DateTimeField(blank=True, help_text='When the mirror was last in step with it.', null=True),
+            model_name="cluster",
+            name="seen_at",
+            field=models.DateTimeField(
+                blank=True, help_text="When the mirror was last in step with it.", null=True
+            ),
         ),
         migrations.AddField(
-            model_name='job',
-            name='counted',
-            field=models.BooleanField(default=False, editable=False, help_text='Whether usage includes it yet.'),
+            model_name="job",
+            name="counted",
+            field=models.BooleanField(
+                default=False, editable=False, help_text="Whether usage includes it yet."
+            ),
         ),
         migrations.AddField(
-            model_name='job',
-            name='cpus',
-            field=models.FloatField(default=0, verbose_name='CPUs'),
+            model_name="job",
+            name="cpus",
+            field=models.FloatField(default=0, verbose_name="CPUs"),
         ),
         migrations.AddField(
-            model_name='job',
-            name='failed_node',
-            field=models.TextField(blank=True, help_text='Of the pod that made it fail.'),
+            model_name="job",
+            name="failed_node",
+            field=models.TextField(blank=True, help_text="Of the pod that made it fail."),
         ),
         migrations.AddField(
-            model_name='job',
-            name='gpu_type',
-            field=models.TextField(blank=True, verbose_name='GPU type'),
+            model_name="job",
+            name="gpu_type",
+            field=models.TextField(blank=True, verbose_name="GPU type"),
         ),
         migrations.AddField(
-            model_name='job',
-            name='preemptions',
+            model_name="job",
+            name="preemptions",
             field=models.IntegerField(default=0),
         ),
         migrations.AddField(
-            model_name='pod',
-            name='failure_code',
-            field=models.IntegerField(blank=True, null=True, verbose_name='exit code of the failure'),
+            model_name="pod",
+            name="failure_code",
+            field=models.IntegerField(blank=True, null=True, verbose_name="exit code of the failure"),
         ),
         migrations.AddField(
-            model_name='transition',
-            name='cpus',
-            field=models.FloatField(default=0, verbose_name='CPUs'),
+            model_name="transition",
+            name="cpus",
+            field=models.FloatField(default=0, verbose_name="CPUs"),
         ),
         migrations.AddField(
-            model_name='transition',
-            name='gpus',
-            field=models.IntegerField(default=0, verbose_name='GPUs'),
+            model_name="transition",
+            name="gpus",
+            field=models.IntegerField(default=0, verbose_name="GPUs"),
         ),
         migrations.AddIndex(
-            model_name='job',
-            index=models.Index(condition=models.Q(('counted', False)), fields=['id'], name='job_uncounted'),
+            model_name="job",
+            index=models.Index(condition=models.Q(("counted", False)), fields=["id"], name="job_uncounted"),
         ),
         migrations.AddIndex(
-            model_name='job',
-            index=models.Index(condition=models.Q(('deleted_at__isnull', False)), fields=['deleted_at'], name='job_gone'),
+            model_name="job",
+            index=models.Index(
+                condition=models.Q(("deleted_at__isnull", False)), fields=["deleted_at"], name="job_gone"
+            ),
         ),
         migrations.AddField(
-            model_name='absence',
-            name='cluster',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='jobs.cluster'),
+            model_name="absence",
+            name="cluster",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="jobs.cluster",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='cause',
-            constraint=models.UniqueConstraint(fields=('state', 'reason', 'node'), name='one_cause'),
+            model_name="cause",
+            constraint=models.UniqueConstraint(fields=("state", "reason", "node"), name="one_cause"),
         ),
         migrations.AddField(
-            model_name='logtail',
-            name='cluster',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='jobs.cluster'),
+            model_name="logtail",
+            name="cluster",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="jobs.cluster",
+            ),
         ),
         migrations.AddField(
-            model_name='usagegroup',
-            name='cluster',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='jobs.cluster'),
+            model_name="usagegroup",
+            name="cluster",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="jobs.cluster",
+            ),
         ),
         migrations.AddField(
-            model_name='usagebucket',
-            name='group',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='jobs.usagegroup'),
+            model_name="usagebucket",
+            name="group",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="jobs.usagegroup",
+            ),
         ),
         migrations.AddField(
-            model_name='warningevent',
-            name='cluster',
-            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='jobs.cluster'),
+            model_name="warningevent",
+            name="cluster",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="jobs.cluster",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='usagegroup',
-            constraint=models.UniqueConstraint(fields=('namespace', 'owner', 'queue', 'kind', 'gpu_type', 'cluster'), name='one_usage_group'),
+            model_name="usagegroup",
+            constraint=models.UniqueConstraint(
+                fields=("namespace", "owner", "queue", "kind", "gpu_type", "cluster"), name="one_usage_group"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='usagebucket',
-            constraint=models.UniqueConstraint(fields=('span', 'start', 'group'), name='one_usage_bucket'),
+            model_name="usagebucket",
+            constraint=models.UniqueConstraint(fields=("span", "start", "group"), name="one_usage_bucket"),
         ),
         migrations.AddIndex(
-            model_name='warningevent',
-            index=models.Index(condition=models.Q(('deleted_at', None)), fields=['source', 'cluster'], name='warning_present'),
+            model_name="warningevent",
+            index=models.Index(
+                condition=models.Q(("deleted_at", None)), fields=["source", "cluster"], name="warning_present"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='warningevent',
-            constraint=models.UniqueConstraint(fields=('uid', 'cluster'), name='one_warningevent_per_uid'),
+            model_name="warningevent",
+            constraint=models.UniqueConstraint(fields=("uid", "cluster"), name="one_warningevent_per_uid"),
         ),
     ]

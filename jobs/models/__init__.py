@@ -3,6 +3,7 @@ from jobs.models.audit import AuditEntry, Outcome, WaitingResume
 from jobs.models.clusters import Cluster, KindStatus, SyncState
 from jobs.models.evidence import Absence, LogTail, WarningEvent
 from jobs.models.jobs import Job, JobPart, Manifest, Pod, Tally, Transition
+from jobs.models.processes import Lease, Process
 from jobs.models.queues import PriorityClass, Queue, QueueEntry, ReportedLine
 from jobs.models.schedules import Bookmark, Gap, Schedule
 from jobs.models.sources import JobTemplate, Origin, Runtime
@@ -21,12 +22,14 @@ __all__ = [
     "JobPart",
     "JobTemplate",
     "KindStatus",
+    "Lease",
     "LogTail",
     "Manifest",
     "Origin",
     "Outcome",
     "Pod",
     "PriorityClass",
+    "Process",
     "Queue",
     "QueueEntry",
     "ReportedLine",

@@ -19,6 +19,7 @@ class Cluster(models.Model):
     seen_at = models.DateTimeField(
         null=True, blank=True, help_text="When the mirror was last in step with it."
     )
+    heard = models.JSONField(default=dict, editable=False, help_text="When each watch last showed life.")
     cron_runner = models.TextField(blank=True, help_text="Whose CRD for Cron is installed.")
     yunikorn_url = models.CharField(
         "YuniKorn's address",

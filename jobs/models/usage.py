@@ -1,9 +1,11 @@
 """Usage, summed as jobs change, so that it outlives them. jobs/history/buckets.py explains the sums."""
 
 import struct
+from typing import Self
 
 from django.db import models
 
+from jobs.models.access import Access
 from jobs.models.base import ScopedQuerySet
 from jobs.models.clusters import Cluster
 
@@ -19,8 +21,6 @@ class UsageGroup(models.Model):
     queue = models.TextField(blank=True)
     kind = models.TextField()
     gpu_type = models.TextField(blank=True)
-
-    objects = ScopedQuerySet["UsageGroup"].as_manager()
 
     class Meta:
         constraints = [
@@ -47,6 +47,13 @@ class Cause(models.Model):
         return self.reason or self.state
 
 
+class BucketQuerySet(ScopedQuerySet["UsageBucket"]):
+    def visible_to(self, access: Access) -> Self:
+        """With the names of each one's group, to filter by."""
+        named = self.alias(**{name: models.F(f"group__{name}") for name in ("cluster", *UsageGroup.BY)})
+        return ScopedQuerySet.visible_to(named, access)
+
+
 class UsageBucket(models.Model):
     span = models.SmallIntegerField()
     start = models.BigIntegerField(help_text="In Unix seconds.")
@@ -63,6 +70,8 @@ class UsageBucket(models.Model):
     preemptions = models.FloatField()
     # Percentiles cannot be summed, and a row for each job would be too slow to read.
     endings = models.BinaryField(help_text="An ENDING for each job that finished.")
+
+    objects = BucketQuerySet.as_manager()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["span", "start", "group"], name="one_usage_bucket")]

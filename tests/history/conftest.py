@@ -26,7 +26,9 @@ def crashed(of, name, hours, reason="OOMKilled", code=137):
 class Run:
     def __init__(self, feed, clock, name="train", **options):
         self.feed, self.clock = feed, clock
-        self.job = make.stored(make.job(name, queue="gpu", suspend=True, gpus=8, **options), creationTimestamp=stamp(0))
+        self.job = make.stored(
+            make.job(name, queue="gpu", suspend=True, gpus=8, **options), creationTimestamp=stamp(0)
+        )
         self.job["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"]["cpu"] = "2500m"
         self.workload = make.workload(self.job, creationTimestamp=stamp(0))
         self._send(0, self.workload, self.job)

@@ -14,7 +14,12 @@ from tests.history.conftest import START, crashed, holds, stamp
 def warning(about, hours, reason="FailedScheduling", **fields):
     subject = {key: about[key] for key in ("apiVersion", "kind")} | about["metadata"]
     metadata = {"name": "event", "namespace": about["metadata"]["namespace"]}
-    said = {"involvedObject": subject, "reason": reason, "message": "<b>no room</b>", "firstTimestamp": stamp(hours)}
+    said = {
+        "involvedObject": subject,
+        "reason": reason,
+        "message": "<b>no room</b>",
+        "firstTimestamp": stamp(hours),
+    }
     return make.stored({"apiVersion": "v1", "kind": "Event", "metadata": metadata, **said, **fields})
 
 
@@ -23,7 +28,14 @@ def test_the_timeline_merges_states_warnings_actions_and_gaps(run, feed, people,
     early = make.pod(job.job, "early", "Pending")
     feed(warning(early, 1.5, count=3))
     feed(early, warning(job.pod, 1.6))
-    AuditEntry.about(job.row, username="owner", action="priority", before="low", after="high", at=START + timedelta(hours=2)).save()
+    AuditEntry.about(
+        job.row,
+        username="owner",
+        action="priority",
+        before="low",
+        after="high",
+        at=START + timedelta(hours=2),
+    ).save()
     for hours in (3, 4):
         clock.now = START + timedelta(hours=hours)
         Heartbeat(feed.cluster.id).beat()
@@ -80,7 +92,9 @@ def test_a_suspension_seen_late_has_the_clusters_time(feed, clock):
 
 
 moments = st.integers(0, 1000).map(lambda seconds: START + timedelta(seconds=seconds))
-steps = st.builds(Step, st.sampled_from(State), st.sampled_from(["", "Preempted"]), moments, st.integers(0, 8), st.just(1))
+steps = st.builds(
+    Step, st.sampled_from(State), st.sampled_from(["", "Preempted"]), moments, st.integers(0, 8), st.just(1)
+)
 
 
 @given(st.lists(steps, min_size=1), st.none() | moments)

@@ -90,7 +90,10 @@ def test_percentiles_and_a_cause_that_is_learnt_late(run, people, feed):
     failed = run("failed").start(21).finish(30, "Failed")
     feed(crashed(failed.job, "worker-3", 30))
     found = usage(people.viewer, by="owner")
-    assert (found["total"]["median_wait_seconds"], found["total"]["p95_wait_seconds"]) == (11 * 3600, 20 * 3600)
+    assert (found["total"]["median_wait_seconds"], found["total"]["p95_wait_seconds"]) == (
+        11 * 3600,
+        20 * 3600,
+    )
     assert [(each["name"], each["finished"], each["success_rate"]) for each in found["results"]] == [
         ("owner", 20, 1),
         ("", 1, 0),
@@ -154,7 +157,9 @@ def test_pruning_leaves_usage_whole(run, people, feed, clock, settings):
     settings.KEEP_DAYS = 7
     retention.prune()
     assert list(Job.objects.all()) == [present.row]
-    assert {*Pod.objects.values_list("job_uid"), *QueueEntry.objects.values_list("job_uid")} == {(present.row.uid,)}
+    assert {*Pod.objects.values_list("job_uid"), *QueueEntry.objects.values_list("job_uid")} == {
+        (present.row.uid,)
+    }
     assert '<span id="n" class="count">1</span>' in people.viewer.get("/jobs/").text
     assert usage(people.viewer) == before
 

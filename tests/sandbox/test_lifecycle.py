@@ -72,9 +72,9 @@ def test_the_demo_is_seeded_once_and_survives_a_restart(tmp_path: Path) -> None:
         client = second.client
         uids = {name: job["metadata"]["uid"] for name, job in seeded(client).items()}
         assert uids == {name: job["metadata"]["uid"] for name, job in jobs.items()}
-        assert client.log_tail("nlp", "llama-8b-sft-master-0", "pytorch", lines=1, limit_bytes=99).startswith(
-            "step"
-        )
+        assert client.log_end(
+            "nlp", "llama-8b-sft-master-0", {"container": "pytorch", "tailLines": 1}, 9999
+        ).startswith("step")
         client.create(PYTORCH_JOBS, examples.job(PYTORCH_JOBS, "speech", "after", run_seconds=0))
         eventually(lambda: condition(client.get(PYTORCH_JOBS, "speech", "after"), "Succeeded"))
 

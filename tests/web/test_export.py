@@ -15,8 +15,8 @@ from asgiref.sync import async_to_sync
 from django.db import connection
 
 from dashboard.accounts.models import Token
-from jobs.browse.export_response import csv_response
 from jobs.browse import export_batches, export_cells, export_response
+from jobs.browse.export_response import csv_response
 from jobs.browse.filters import JobFilter
 from jobs.models import AuditEntry, Job, PriorityClass
 from tests.builders import cluster_queue, cron_job, job, local_queue, stored, workload

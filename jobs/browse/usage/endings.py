@@ -2,13 +2,14 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from typing import Any
 
-from django.db.models import QuerySet
-
-from jobs.browse.usage.sums import buckets_in
+from jobs.browse.usage.sums import Buckets, buckets_in
 from jobs.history.buckets import tiling
 from jobs.kinds.facts import State
-from jobs.models import Cause, UsageGroup
+from jobs.models import Cause
+
+_STATES = [state.value for state in State]
 
 
 @dataclass(frozen=True)
@@ -26,37 +27,47 @@ class AllEndings:
     nodes: Counter[str]
 
 
-def endings(groups: QuerySet[UsageGroup], by: str, start: int, end: int) -> AllEndings:
-    import numpy  # Here, since it takes 20 MB that most processes never need.
+def endings(buckets: Buckets, by: str, start: int, end: int) -> AllEndings:
+    import numpy
 
-    packed: dict[str, list[bytes]] = defaultdict(list)
+    packed: dict[str, bytearray] = defaultdict(bytearray)
     for stretch in tiling(start, end):
         for name, blob in (
-            buckets_in(groups, stretch).exclude(endings=b"").values_list(f"group__{by}", "endings")
+            buckets_in(buckets, stretch).exclude(endings=b"").values_list(f"group__{by}", "endings")
         ):
-            packed[name].append(bytes(blob))
+            packed[name] += blob
     # Read last, so that it has every cause that the buckets name.
     causes = {id_: cause for id_, *cause in Cause.objects.values_list("id", "state", "reason", "node")}
-    states = list(State)
-    state_of = numpy.zeros(max(causes, default=0) + 1, numpy.uint8)
-    state_of[list(causes)] = [states.index(State(state)) for state, _, _ in causes.values()]
+    size = max(causes, default=0) + 1
+    state_of = numpy.zeros(size, numpy.intp)
+    state_of[list(causes)] = [_STATES.index(state) for state, _, _ in causes.values()]
+    is_known = state_of != _STATES.index(State.LOST)
 
-    def summary(blobs: list[bytes]) -> tuple[Endings, list[int]]:
-        waits, cause_ids = numpy.frombuffer(b"".join(blobs), "<u4").reshape(-1, 2).T
-        ended = state_of[cause_ids]
-        counted = Counter(dict(zip(map(str, states), numpy.bincount(ended).tolist(), strict=False)))
-        known = waits[ended != states.index(State.LOST)]
-        median, high = numpy.percentile(known, (50, 95)).tolist() if known.size else (None, None)
-        return Endings(counted, median, high), cause_ids
+    def summary(waits: Any, by_cause: Any) -> Endings:
+        states = Counter(dict(zip(_STATES, map(int, numpy.bincount(state_of, by_cause)), strict=False)))
+        waits.sort()
+        return Endings(states, _percentile(waits, 0.5), _percentile(waits, 0.95))
 
-    total, cause_ids = summary([blob for blobs in packed.values() for blob in blobs])
-    found = AllEndings(
-        total, {name: summary(blobs)[0] for name, blobs in packed.items()}, Counter(), Counter()
-    )
-    for cause_id, count in enumerate(numpy.bincount(cause_ids).tolist()):
-        if count and causes[cause_id][0] == State.FAILED:
-            _, reason, node = causes[cause_id]
+    by_name, all_waits, all_causes = {}, [numpy.zeros(0, "<u4")], numpy.zeros(size, int)
+    for name, pairs in packed.items():
+        waits, cause_ids = numpy.frombuffer(pairs, "<u4").reshape(-1, 2).T
+        by_cause = numpy.bincount(cause_ids, minlength=size)
+        all_waits.append(waits[is_known[cause_ids]] if by_cause[~is_known].any() else waits.copy())
+        all_causes += by_cause
+        by_name[name] = summary(all_waits[-1], by_cause)
+    found = AllEndings(summary(numpy.concatenate(all_waits), all_causes), by_name, Counter(), Counter())
+    for cause_id, (state, reason, node) in causes.items():
+        if state == State.FAILED and (count := int(all_causes[cause_id])):
             found.reasons[reason] += count
             if node:
                 found.nodes[node] += count
     return found
+
+
+def _percentile(in_order: Any, share: float) -> float | None:
+    """Interpolated, as a spreadsheet's is."""
+    if not len(in_order):
+        return None
+    index, fraction = divmod((len(in_order) - 1) * share, 1)
+    around = in_order[int(index) : int(index) + 2].tolist()
+    return round(float(around[0] + fraction * (around[-1] - around[0])), 3)

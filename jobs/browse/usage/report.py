@@ -1,4 +1,3 @@
-from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
@@ -17,7 +16,7 @@ from jobs.history.buckets import RATES
 from jobs.history.life import HOUR
 from jobs.history.periods import Period, period_of
 from jobs.kinds.facts import State
-from jobs.models import Access, UsageGroup
+from jobs.models import Access, UsageBucket, UsageGroup
 
 
 class UsageQuery(GroupFilter):
@@ -88,30 +87,32 @@ class Report:
 
 def report(access: Access, query: dict[str, str]) -> Report:
     """Raises BadInput."""
-    groups, now = UsageQuery.narrow(UsageGroup.objects.visible_to(access), query), timezone.now()
+    buckets, now = UsageQuery.narrow(UsageBucket.objects.visible_to(access), query), timezone.now()
     by, zone = query.get("by") or UsageGroup.BY[0], _zone(query.get("time_zone", ""))
     period = period_of(query.get("since", "").strip(), query.get("until", "").strip(), zone, now)
     moment, edges = int(now.timestamp()), period.edges
-    (used,) = amounts(groups, by, RATES, (period.start, period.end), moment, "preemptions")
-    ended = endings(groups, by, period.start, period.end)
+    (used,) = amounts(buckets, by, RATES, (period.start, period.end), moment, "preemptions")
+    ended = endings(buckets, by, period.start, period.end)
     figures = [
-        _figures(name, used.get(name, Counter()), ended.by_name.get(name, Endings()))
-        for name in used.keys() | ended.by_name.keys()
+        _figures(
+            name, {what: each.get(name, 0) for what, each in used.items()}, ended.by_name.get(name, Endings())
+        )
+        for name in set(ended.by_name).union(*used.values())
     ]
     return Report(
         period,
         by,
         {name: query[name] for name in UsageGroup.BY if query.get(name)},
-        _figures("", sum(used.values(), Counter()), ended.total),
+        _figures("", {what: sum(each.values()) for what, each in used.items()}, ended.total),
         sorted(figures, key=lambda each: (-each.gpu_hours, -each.cpu_hours, each.name)),
         [
             Step(
                 period.local(start),
                 period.local(end),
-                {name: each["gpu"] / HOUR for name, each in step.items()},
+                {name: each / HOUR for name, each in step["gpu"].items()},
             )
             for (start, end), step in zip(
-                pairwise(edges), amounts(groups, by, ("gpu",), edges, moment), strict=True
+                pairwise(edges), amounts(buckets, by, ("gpu",), edges, moment), strict=True
             )
         ],
         dict(ended.reasons.most_common()),
@@ -126,7 +127,7 @@ def _zone(name: str) -> ZoneInfo:
         raise BadInput(Problem(f"{error}.", "time_zone")) from error
 
 
-def _figures(name: str, used: Counter[str], ended: Endings) -> Figures:
+def _figures(name: str, used: dict[str, float], ended: Endings) -> Figures:
     succeeded, failed = ended.states[State.SUCCEEDED], ended.states[State.FAILED]
     return Figures(
         name=name,
@@ -139,6 +140,6 @@ def _figures(name: str, used: Counter[str], ended: Endings) -> Figures:
         succeeded=succeeded,
         failed=failed,
         success_rate=succeeded / (succeeded + failed) if succeeded + failed else None,
-        preemptions=used["preemptions"],
+        preemptions=round(used["preemptions"]),
         preempted_gpu_hours=used["wasted"] / HOUR,
     )

@@ -1,48 +1,46 @@
 """Reads the sums of the usage buckets."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from itertools import pairwise
 
 from django.db.models import QuerySet, Sum
 
 from jobs.history.buckets import Stretch, signed_tiling
-from jobs.models import UsageBucket, UsageGroup
+from jobs.models import UsageBucket
 
-Amounts = dict[str, Counter[str]]  # By the name of a group, then by rate.
+Buckets = QuerySet[UsageBucket]
+Amounts = dict[str, dict[str, float]]  # By rate or count, then by the name of a group.
 
 
-def buckets_in(groups: QuerySet[UsageGroup], stretch: Stretch) -> QuerySet[UsageBucket]:
-    return UsageBucket.objects.filter(
-        span=stretch.span, start__gte=stretch.start, start__lt=stretch.end, group__in=groups
-    )
+def buckets_in(buckets: Buckets, stretch: Stretch) -> Buckets:
+    return buckets.filter(span=stretch.span, start__gte=stretch.start, start__lt=stretch.end)
 
 
 def amounts(
-    groups: QuerySet[UsageGroup], by: str, rates: Sequence[str], edges: Sequence[int], now: int, *counts: str
+    buckets: Buckets, by: str, rates: Sequence[str], edges: Sequence[int], now: int, *counts: str
 ) -> Iterator[Amounts]:
     """Between each two edges: each rate times its seconds, and each of the plain `counts`."""
-    columns = [*(f"{rate}_{part}" for rate in rates for part in ("change", "moment")), *counts]
+    import numpy  # Here, since it takes 20 MB that most processes never need.
+
+    columns = [*(f"{rate}_{part}" for part in ("change", "moment") for rate in rates), *counts]
     summed = {f"sum_{column}": Sum(column) for column in columns}
-
-    @cache  # Neighbouring steps share the hours between them.
-    def read(stretch: Stretch) -> list[tuple[str, ...]]:
-        return list(buckets_in(groups, stretch).values_list(f"group__{by}").annotate(**summed))
-
-    sums: Amounts = defaultdict(Counter)
-    so_far: list[Amounts] = []
-    for start, end in pairwise([0, *edges]):
-        for sign, stretch in signed_tiling(start, end):
-            for name, *values in read(stretch):
-                sums[name].update(
-                    {column: sign * int(value) for column, value in zip(columns, values, strict=True)}
-                )
-        so_far.append({name: _until(min(end, now), each, rates, counts) for name, each in sums.items()})
+    tilings = [signed_tiling(start, end) for start, end in pairwise([0, *edges])]
+    # Neighbouring steps share the hours between them.
+    stretches = {stretch for tiles in tilings for _, stretch in tiles}
+    found = {
+        each: list(buckets_in(buckets, each).values_list(f"group__{by}").annotate(**summed))
+        for each in stretches
+    }
+    names = {name: index for index, name in enumerate({row[0] for rows in found.values() for row in rows})}
+    sums, so_far = numpy.zeros((len(names), len(columns))), []
+    for edge, tiles in zip(edges, tilings, strict=True):
+        for sign, stretch in tiles:
+            if rows := found[stretch]:
+                sums[[names[row[0]] for row in rows]] += sign * numpy.array([row[1:] for row in rows])
+        changes, moments, counted = numpy.hsplit(sums, [len(rates), 2 * len(rates)])
+        so_far.append(numpy.hstack([min(edge, now) * changes - moments, counted]))
     for before, after in pairwise(so_far):
-        yield {name: used for name in after if (used := after[name] - before.get(name, Counter()))}
-
-
-def _until(moment: int, sums: Counter[str], rates: Sequence[str], counts: Sequence[str]) -> Counter[str]:
-    used = {rate: moment * sums[f"{rate}_change"] - sums[f"{rate}_moment"] for rate in rates}
-    return Counter(used | {name: sums[name] for name in counts})
+        yield {
+            what: {name: amount for name, amount in zip(names, used, strict=True) if amount > 0}
+            for what, used in zip((*rates, *counts), (after - before).T.tolist(), strict=True)
+        }

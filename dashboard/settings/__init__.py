@@ -4,20 +4,17 @@ import re
 from pathlib import Path
 
 import django_stubs_ext
-import environ
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
 
-from dashboard import data_dir
+from dashboard.settings.environment import *  # noqa: F403
+from dashboard.settings.environment import env
+from dashboard.settings.logs import LOGGING  # noqa: F401
 
 django_stubs_ext.monkeypatch()
-env = environ.Env()
 
-DATA_DIR = Path(env.str("RUNYARD_DATA_DIR", "") or data_dir.default()).expanduser().absolute()
-SECRET_KEY = data_dir.prepare(DATA_DIR)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("RUNYARD_ALLOWED_HOSTS", default=[])]
-KEEP_DAYS = env.int("RUNYARD_KEEP_DAYS", default=0)
 # For links in notifications. If it is empty, `up` fills in the address that it serves on.
 PUBLIC_URL = env.str("RUNYARD_PUBLIC_URL", "").rstrip("/")
 if _public := re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?(/[^\s?#]*)?", PUBLIC_URL):
@@ -25,7 +22,7 @@ if _public := re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?(/[^\s?#]
 elif PUBLIC_URL:
     raise ImproperlyConfigured("RUNYARD_PUBLIC_URL must be an address such as https://example.org/runyard.")
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parent.parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent  # A wheel, or a checkout.
 
 INSTALLED_APPS = [
@@ -59,7 +56,6 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "dashboard.urls"
 ASGI_APPLICATION = "dashboard.asgi.application"
-CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
@@ -76,18 +72,6 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "runyard.sqlite3",
-        "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
-            # A transaction that reads and then writes would fail at once if another wrote in between.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-        },
-    }
-}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -141,29 +125,4 @@ SPECTACULAR_SETTINGS = {
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
-}
-
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
-    "filters": {
-        # "Not ready yet" is an answer, not an error.
-        "probes": {
-            "()": "django.utils.log.CallbackFilter",
-            "callback": lambda record: record.args[-1:] != ("/readyz",),
-        }
-    },
-    "handlers": {
-        "stderr": {"class": "logging.StreamHandler", "formatter": "plain"},
-        "nowhere": {"class": "logging.NullHandler"},
-    },
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {
-        "django": {"handlers": [], "level": "ERROR"},
-        "django.request": {"filters": ["probes"]},
-        # Their warnings can quote a destination's URL, which holds secrets.
-        "apprise": {"handlers": ["nowhere"], "propagate": False},
-        "urllib3": {"level": "ERROR"},
-    },
 }
