@@ -2,7 +2,6 @@ from django.contrib import admin
 from django.contrib.auth import views as auth
 from django.urls import include, path
 
-from dashboard import health
 from dashboard.pages import (
     act,
     cluster,
@@ -46,8 +45,7 @@ urlpatterns = [
     path("login/", auth.LoginView.as_view(template_name="login.html"), name="login"),
     path("logout/", auth.LogoutView.as_view(), name="logout"),
     path("password/", password.ChangePassword.as_view(), name="password"),
-    path("healthz", health.alive),
-    path("readyz", health.ready),
+    path("", include("dashboard.operations.urls")),
     path("api/v1/", include("dashboard.api.urls")),
     path("admin/", admin.site.urls),
 ]

@@ -1,9 +1,10 @@
 """Hints that rows have changed. They carry no data and may be lost: listeners read the database again."""
 
 import asyncio
+import contextlib
 from collections.abc import Iterable
 
-from channels.layers import get_channel_layer
+from channels.layers import BaseChannelLayer, get_channel_layer
 
 GROUP = "changed"
 
@@ -14,6 +15,8 @@ SCHEDULES = "schedules"
 CLUSTER = "cluster"
 
 _loop: asyncio.AbstractEventLoop | None = None
+_sender: asyncio.Task[None] | None = None
+_unsent: set[str] = set()
 
 
 def job(uid: str) -> str:
@@ -22,12 +25,28 @@ def job(uid: str) -> str:
 
 def send_through(loop: asyncio.AbstractEventLoop | None) -> None:
     """The in-memory layer wakes its listeners only when it is sent to from their own loop."""
-    global _loop
-    _loop = loop
+    global _loop, _sender
+    _loop, _sender = loop, None
 
 
 def announce(topics: Iterable[str]) -> None:
     """Call it from any thread, after the commit."""
     loop, layer, listed = _loop, get_channel_layer(), list(topics)
     if loop and layer and listed:
-        asyncio.run_coroutine_threadsafe(layer.group_send(GROUP, {"type": GROUP, "topics": listed}), loop)
+        loop.call_soon_threadsafe(_gather, layer, listed)
+
+
+def _gather(layer: BaseChannelLayer, topics: list[str]) -> None:
+    """One message is on its way at a time, so nothing piles up while Redis is slow or away."""
+    global _sender
+    _unsent.update(topics)
+    if not _sender or _sender.done():
+        _sender = asyncio.create_task(_send(layer))
+
+
+async def _send(layer: BaseChannelLayer) -> None:
+    while _unsent:
+        topics = list(_unsent)
+        _unsent.clear()
+        with contextlib.suppress(Exception):  # The hub reports a layer that is away.
+            await asyncio.wait_for(layer.group_send(GROUP, {"type": GROUP, "topics": topics}), 5)

@@ -5,10 +5,12 @@ from types import SimpleNamespace
 import pytest
 import uvicorn
 from django.contrib.auth.models import User
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 from hypothesis import settings
 
+from dashboard.operations import health
 from jobs.kinds.registry import key_of
 from jobs.mirror.sources import KINDS, translate
 from jobs.mirror.store import Store
@@ -84,3 +86,20 @@ def server(transactional_db):
         yield f"127.0.0.1:{listener.getsockname()[1]}"
         running.should_exit = True
         thread.join()
+
+
+def pytest_collection_modifyitems(config, items):
+    """The second database needs only the tests that use it."""
+    if connection.vendor == "postgresql":
+        uses_it = [
+            each
+            for each in items
+            if {"db", "transactional_db"} & set(each.fixturenames) or each.get_closest_marker("django_db")
+        ]
+        config.hook.pytest_deselected(items=[each for each in items if each not in uses_it])
+        items[:] = uses_it
+
+
+@pytest.fixture(autouse=True)
+def _not_yet_ready():
+    health.was_ready.clear()

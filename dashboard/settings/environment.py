@@ -1,6 +1,9 @@
 """Where Runyard keeps its data, and which clusters it mirrors."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -31,19 +34,61 @@ if len(SECRET_KEY) < 50:
 KEEP_DAYS = whole_number("RUNYARD_KEEP_DAYS", 0)
 CONTEXTS = listed("RUNYARD_CONTEXTS")
 NAMESPACES = listed("RUNYARD_NAMESPACES")
-READ_ONLY = env.bool("RUNYARD_READ_ONLY", default=False)
+# Whatever is not a clear no is a yes, so that a slip cannot open it for writing.
+READ_ONLY = env.str("RUNYARD_READ_ONLY", "").strip().lower() not in ("", "0", "false", "no", "off")
+METRICS_TOKEN = env.str("RUNYARD_METRICS_TOKEN", "").strip()
+ADMIN_PASSWORD = env.str("RUNYARD_ADMIN_PASSWORD", "").strip()
+OPERATIONS_URLCONF = "dashboard.operations.urls"
+LOG_FORMAT = env.str("RUNYARD_LOG_FORMAT", "") or "text"
+if LOG_FORMAT not in ("text", "json"):
+    raise ImproperlyConfigured("RUNYARD_LOG_FORMAT must be text or json.")
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_DIR / "runyard.sqlite3",
-        "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
-            # A transaction that reads and then writes would fail at once if another wrote in between.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-        },
+
+def _address(name: str, *schemes: str) -> str:
+    """The message never quotes it, since it may hold a password."""
+    url: str = env.str(name, "").strip()
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if not url or (parts.scheme in schemes and parts.port != 0 and not parts.fragment):
+            return url
+    raise ImproperlyConfigured(f"{name} must be a {schemes[0]}:// URL, with any password percent-encoded.")
+
+
+def _postgresql(url: str) -> dict[str, Any]:
+    given: dict[str, Any] = env.db_url_config(url)
+    pool = {
+        "min_size": 1,
+        "max_size": whole_number("RUNYARD_DATABASE_CONNECTIONS", 20, least=8),
+        "timeout": 10,
     }
+    # A server that has vanished is noticed in seconds, not in the quarter of an hour that TCP takes.
+    patience = {
+        "connect_timeout": 5,
+        "tcp_user_timeout": 10_000,
+        "keepalives_idle": 10,
+        "keepalives_interval": 2,
+    }
+    # After an outage the pool would otherwise wait ever longer between attempts.
+    options = patience | given.get("OPTIONS", {}) | {"pool": pool | {"reconnect_timeout": 3}}
+    return given | {"OPTIONS": options, "CONN_HEALTH_CHECKS": True, "DISABLE_SERVER_SIDE_CURSORS": True}
+
+
+_SQLITE = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": DATA_DIR / "runyard.sqlite3",
+    "OPTIONS": {
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
+        # A transaction that reads and then writes would fail at once if another wrote in between.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+    },
 }
-REDIS_URL = env.str("RUNYARD_REDIS_URL", "").strip()
-CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
+_database_url = _address("RUNYARD_DATABASE_URL", "postgresql", "postgres")
+DATABASES = {"default": _postgresql(_database_url) if _database_url else _SQLITE}
+
+REDIS_URL = _address("RUNYARD_REDIS_URL", "redis", "rediss", "unix")
+_REDIS = {
+    "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+    "CONFIG": {"hosts": [{"address": REDIS_URL, "socket_connect_timeout": 2}], "prefix": "runyard"},
+}
+CHANNEL_LAYERS = {"default": _REDIS if REDIS_URL else {"BACKEND": "channels.layers.InMemoryChannelLayer"}}

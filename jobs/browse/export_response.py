@@ -10,6 +10,7 @@ from django.http import StreamingHttpResponse
 from django.utils.cache import add_never_cache_headers
 from django.utils.http import content_disposition_header
 
+from jobs import database
 from jobs.browse.export_cells import cell
 
 ROWS_AT_ONCE = 500
@@ -32,6 +33,7 @@ def _chunks(rows: Iterator[Iterable[object]]) -> Iterator[bytes]:
     while True:
         with _turn:
             lines = [",".join(map(cell, row)) + "\r\n" for row in islice(rows, ROWS_AT_ONCE)]
+        database.release()  # The client may be slow to take these.
         if not lines:
             return
         yield "".join(lines).encode(errors="replace")

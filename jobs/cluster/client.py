@@ -5,7 +5,7 @@ Its typed models cost 13 times the CPU and drop the fields that they do not know
 
 import re
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -39,11 +39,16 @@ class Created:
 class Client:
     """Safe to share between threads. Every failure is a ClusterError."""
 
-    def __init__(self, credentials: Credentials) -> None:
+    def __init__(self, credentials: Credentials, before_request: Callable[[], None] = lambda: None) -> None:
+        self._before_request = before_request
         self.credentials = credentials
         self._api = self._connect()
         self._reload_lock = threading.Lock()
         self.url: str = self._api.configuration.host
+
+    @property
+    def name(self) -> str:
+        return self.credentials.context or "in-cluster"
 
     def get(self, resource: Resource, namespace: str, name: str) -> Json:
         return self.request("GET", resource.path(namespace, name))
@@ -162,6 +167,7 @@ class Client:
             response: HTTPResponse = reply.response
             return response
 
+        self._before_request()
         try:
             api = self._api
             response = send(api)

@@ -5,12 +5,15 @@ from typing import Any
 
 import orjson
 
+from jobs.formats.objects import without_nul
+
 _KEPT_LEVELS = 100
 _TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"|[\[\]{}]')
 
 
 def loads(data: bytes) -> Any:
     """Raises JSONDecodeError. One absurd object must not make the list that holds it unreadable."""
+    data = without_nul(data)  # PostgreSQL cannot store it, and both databases must hold the same.
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError:

@@ -43,7 +43,13 @@ def _add_aggregated(catalogue: Catalogue, name: str, group: Json) -> None:
         if version.get("freshness") == "Stale":
             catalogue.unknown_groups.add(name)
         catalogue.resources += [
-            Resource(name, version["version"], item["resource"], text(item, "responseKind", "kind"))
+            Resource(
+                name,
+                version["version"],
+                item["resource"],
+                text(item, "responseKind", "kind"),
+                namespaced=item.get("scope") != "Cluster",
+            )
             for item in mappings(version, "resources")
         ]
 
@@ -57,7 +63,13 @@ def _add_by_version(catalogue: Catalogue, name: str, group: Json, client: Client
             catalogue.unknown_groups.add(name)
             continue
         catalogue.resources += [
-            Resource(name, version["version"], item["name"], item["kind"])
+            Resource(
+                name,
+                version["version"],
+                item["name"],
+                item["kind"],
+                namespaced=item.get("namespaced") is not False,
+            )
             for item in mappings(listing, "resources")
             if "/" not in item["name"]
         ]

@@ -58,11 +58,18 @@ class Reflector(threading.Thread):
     """Calls `emit` from its own thread, in order, until `stop()`."""
 
     def __init__(
-        self, client: Client, resource: Resource, emit: Callable[[Event], None], timing: Timing | None = None
+        self,
+        client: Client,
+        resource: Resource,
+        emit: Callable[[Event], None],
+        timing: Timing | None = None,
+        namespace: str = "",
     ) -> None:
         super().__init__(name=f"watch {resource.plural}", daemon=True)
         self.resource = resource
         self.tried = threading.Event()  # Set once the first list has succeeded or failed.
+        self.heard_at = 0.0  # When the server last said anything, in Unix seconds.
+        self._namespace = namespace
         self._client = client
         self._emit = emit
         self._timing = timing or Timing()
@@ -93,7 +100,7 @@ class Reflector(threading.Thread):
     def _list(self) -> None:
         uids: set[str] = set()
         version = ""
-        for items, version in self._client.pages(self.resource):  # noqa: B007
+        for items, version in self._client.pages(self.resource, self._namespace):  # noqa: B007
             if self._stopping.is_set():
                 return
             for item in items:
@@ -114,8 +121,10 @@ class Reflector(threading.Thread):
         }
         patience = seconds + self._timing.silence_margin
         began, began_at_version = time.monotonic(), self._version
-        with self._client.open("GET", self.resource.path(), query=query, read_seconds=patience) as response:
-            self._response = response
+        with self._client.open(
+            "GET", self.resource.path(self._namespace), query=query, read_seconds=patience
+        ) as response:
+            self._response, self.heard_at = response, time.time()
             if self._stopping.is_set():
                 return
             if self._failures:
@@ -123,6 +132,7 @@ class Reflector(threading.Thread):
             try:
                 for line in _lines(response):
                     self._handle(line)
+                    self.heard_at = time.time()
             finally:
                 self._response = None
                 worked = self._version != began_at_version or time.monotonic() - began >= 1

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from urllib.parse import quote
 
 
@@ -10,6 +10,7 @@ class Resource:
     version: str
     plural: str
     kind: str
+    namespaced: bool = field(default=True, compare=False, kw_only=True)  # As discovery says.
     fields: str = ""  # A field selector for its lists and watches.
 
     @property

@@ -26,13 +26,14 @@ RETRY_SECONDS = 5
 
 
 class Limits:
-    def __init__(self) -> None:
+    def __init__(self, cluster_id: int) -> None:
+        self._cluster_id = cluster_id
         self._failed_at: dict[int, float] = {}
 
     def __call__(self) -> None:
         now = time.monotonic()
         self._failed_at = {id_: at for id_, at in self._failed_at.items() if now - at < RETRY_SECONDS}
-        for job in _due().exclude(id__in=self._failed_at):
+        for job in _due().filter(cluster=self._cluster_id).exclude(id__in=self._failed_at):
             try:
                 enforce(job)
             except Refusal:

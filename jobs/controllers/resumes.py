@@ -8,8 +8,10 @@ from jobs.cluster import ClusterError
 from jobs.models import Job, Outcome, WaitingResume
 
 
-def release_ready() -> None:
-    for waiting in WaitingResume.objects.filter(job__cluster__configured=True).select_related("job", "user"):
+def release_ready(cluster_id: int) -> None:
+    for waiting in WaitingResume.objects.filter(
+        job__cluster=cluster_id, job__cluster__configured=True
+    ).select_related("job", "user"):
         # The delete is the claim: it finds nothing if a suspend has called the resume off meanwhile.
         if _may_go(waiting.job) and WaitingResume.objects.filter(job=waiting.job).delete()[0]:
             # With the user's rights as they are now.

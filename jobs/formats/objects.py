@@ -134,3 +134,10 @@ def reference_to(owner: Json) -> Json:
     """Names an object as the controller of another."""
     named = {key: owner["metadata"][key] for key in ("name", "uid")}
     return {"apiVersion": owner["apiVersion"], "kind": owner["kind"], **named, "controller": True}
+
+
+def without_nul(json: bytes) -> bytes:
+    """With the replacement character in its place."""
+    if rb"\u0000" not in json:
+        return json
+    return b"\\\\".join(part.replace(rb"\u0000", rb"\ufffd") for part in json.split(b"\\\\"))

@@ -18,7 +18,7 @@ from jobs.mirror import rows
 from jobs.mirror.history import History
 from jobs.mirror.ledger import JobFacts, Ledger
 from jobs.mirror.sources import ENTRIES, PODS, JobUpdate, RowUpdate, Update
-from jobs.models import Job, JobPart, Manifest, Pod, QueueEntry, Tally, WarningEvent
+from jobs.models import Job, JobPart, Lease, Manifest, Pod, QueueEntry, Tally, WarningEvent
 from jobs.models.base import Mirrored
 from jobs.queues.facts import EntryFacts
 from jobs.state import Fate, Surroundings
@@ -39,6 +39,7 @@ class Batch:
     def apply(self, updates: Sequence[Update]) -> set[str]:
         """Returns the topics to announce."""
         with transaction.atomic():
+            Lease.fence()
             updates = self._attach(updates)
             self._load({u.uid if isinstance(u, JobUpdate) else u.job_uid for u in updates} - {""})
             for update in updates:

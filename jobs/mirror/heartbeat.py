@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from jobs import hints
 from jobs.kinds.pods import POD
-from jobs.models import Absence, Cluster, KindStatus, SyncState
+from jobs.models import Absence, Cluster, KindStatus, Lease, SyncState
 
 _ASLEEP = timedelta(seconds=30)  # Longer than any pause between two looks.
 
@@ -21,17 +21,19 @@ class Heartbeat:
     def skip(self) -> None:
         self._in_step = False
 
-    def beat(self) -> None:
+    def beat(self, heard: dict[str, float]) -> None:
+        cluster, now = Cluster.objects.filter(id=self._cluster_id), timezone.now()
         # One kind may fail for good, as when its webhook is dead. Pods stand for the cluster as a whole.
         behind = Q(state=SyncState.LOADING) | Q(source=POD.key, state=SyncState.FAILING)
         if KindStatus.objects.filter(behind, cluster=self._cluster_id).exists():
+            cluster.update(heard=heard)
             return
-        cluster, now = Cluster.objects.filter(id=self._cluster_id), timezone.now()
         with transaction.atomic():
+            Lease.fence()
             last = cluster.values_list("seen_at", flat=True).get()
             if last and (was_away := not self._in_step or now - last > _ASLEEP):
                 Absence.objects.create(cluster_id=self._cluster_id, since=last, until=now)
-            cluster.update(seen_at=now)
+            cluster.update(seen_at=now, heard=heard)
         self._in_step = True
         if last and was_away:
             hints.announce([hints.CLUSTER])

@@ -12,6 +12,7 @@ from jobs import hints
 from jobs.cluster import ClusterError
 from jobs.cluster.connection import Connection
 from jobs.cluster.yunikorn import fetch
+from jobs.database import release
 from jobs.formats.objects import integer, mapping, mappings, text
 from jobs.kinds.facts import ApiKind
 from jobs.mirror.sources import POLLED, RowUpdate
@@ -43,6 +44,7 @@ class Polls(threading.Thread):
             except Exception:
                 log.exception("A poll failed, and will run again")
                 database.close()
+            release()
             if self._stopping.wait(POLL_SECONDS):
                 return database.close()
 
@@ -53,6 +55,7 @@ class Polls(threading.Thread):
     def _yunikorn(self) -> None:
         if not (url := Cluster.objects.values_list("yunikorn_url", flat=True).get(id=self._cluster_id)):
             return self._report(SyncState.MISSING)
+        release()
         try:
             root = mapping(fetch(url, "queues"))
             listed = [

@@ -12,12 +12,13 @@ from jobs.kinds.events import EVENT, EventFacts, read_event
 from jobs.kinds.facts import ApiKind, Facts, identity
 from jobs.kinds.pods import POD, PodFacts, read_pod
 from jobs.kinds.priorities import POD_PRIORITY_CLASS, PriorityClassFacts, read_priority_class
-from jobs.kinds.registry import JOB_KINDS, PART_KINDS, key_of, parent_job
+from jobs.kinds.registry import COMMAND_KINDS, JOB_KINDS, PART_KINDS, key_of, parent_job
 from jobs.kinds.runtimes import CLUSTER_RUNTIME, RUNTIME, RuntimeFacts, read_runtime
 from jobs.models import JobPart, Pod, PriorityClass, Queue, QueueEntry, Runtime, Schedule, WarningEvent
 from jobs.models.base import Mirrored
 from jobs.queues import kueue, kueue_queues, volcano, yunikorn
 from jobs.queues.facts import EntryFacts, QueueFacts
+from jobs.queues.gangs import COSCHEDULING_GROUP
 from jobs.schedules.facts import ScheduleFacts, read_schedule
 from jobs.schedules.kinds import SCHEDULE_KINDS
 from jobs.state import Fate
@@ -103,6 +104,7 @@ POLLED = {
     )
 }
 KINDS: dict[str, ApiKind] = {**{key: table.kind for key, table in TABLES.items()}, **JOB_KINDS}
+GROUPS = {kind.group for kind in (*KINDS.values(), *COMMAND_KINDS, kueue.VISIBILITY, COSCHEDULING_GROUP)}
 
 
 @dataclass(frozen=True, slots=True)

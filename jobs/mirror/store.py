@@ -4,7 +4,8 @@ import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from django.db import OperationalError
+from django.db import InterfaceError, InternalError, OperationalError
+from django.db.models import Q
 from django.utils import timezone
 
 from jobs import hints
@@ -21,6 +22,7 @@ from jobs.state import Fate, Surroundings
 
 log = logging.getLogger(__name__)
 
+AWAY = (OperationalError, InterfaceError, InternalError)  # The fault is the database's, not the object's.
 BATCH_SIZE = 250  # Short transactions leave room for sign-ins and actions to write.
 
 
@@ -30,6 +32,8 @@ class Complete:
 
     key: str
     uids: frozenset[str]
+    namespace: str = ""  # If the list was of only one.
+    outside: tuple[str, ...] = ()  # If it stands for all but these, which alone are watched.
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +53,7 @@ class Store:
         self._counted_up_to, self.is_behind = 0, True
 
     def update(self, updates: Sequence[Update]) -> None:
-        """Raises OperationalError while the database is away. Applying the same updates again is harmless."""
+        """Raises one of AWAY while the database is."""
         self._fresh_kinds.update(u.kind.key for u in updates if isinstance(u, JobUpdate) and u.fate)
         for start in range(0, len(updates), BATCH_SIZE):
             self._write(updates[start : start + BATCH_SIZE])
@@ -60,14 +64,15 @@ class Store:
         """A list shows a deletion only by absence."""
         key, now = listing.key, timezone.now()
         table = (TABLES | PARTS | POLLED)[key]
-        present = table.model._default_manager.filter(cluster=self._cluster_id, source=key, deleted_at=None)
+        listed = Q(cluster=self._cluster_id, source=key, deleted_at=None) & ~Q(namespace__in=listing.outside)
+        listed &= Q(namespace=listing.namespace) if listing.namespace else Q()
+        present = table.model._default_manager.filter(listed)
         gone = sorted(set(present.values_list("uid", flat=True)) - listing.uids)
         for start in range(0, len(gone), BATCH_SIZE):
             stored = rows.load(present.filter(uid__in=gone[start : start + BATCH_SIZE]), table.facts)
             self.update([RowUpdate(table, replace(facts, deleted_at=now)) for facts, _ in stored])
         if kind := JOB_KINDS.get(key):
-            jobs = Job.objects.filter(cluster=self._cluster_id, source=key, deleted_at=None)
-            vanished = set(jobs.values_list("uid", flat=True)) - listing.uids
+            vanished = set(Job.objects.filter(listed).values_list("uid", flat=True)) - listing.uids
             seen_at = Cluster.objects.values_list("seen_at", flat=True).get(id=self._cluster_id)
             self.update([JobUpdate(kind, uid, None, Fate.VANISHED, seen_at) for uid in sorted(vanished)])
 
@@ -101,7 +106,7 @@ class Store:
     def _write(self, updates: Sequence[Update]) -> None:
         try:
             hints.announce(Batch(self._cluster_id, self._surroundings, self._fresh_kinds).apply(updates))
-        except OperationalError:
+        except AWAY:
             raise
         except Exception:
             # One object that we cannot handle must not hold back the others.

@@ -30,7 +30,7 @@ class UsageChanges:
         for moment, name, amount in changes(life):
             self._sums[group, moment, name] += sign * amount
         if job.finished_at:
-            cause = (job.state, job.reason if job.state == State.FAILED else "", job.failed_node)
+            cause = (job.state, job.reason[:200] if job.state == State.FAILED else "", job.failed_node)
             waited = min(life.seconds(*WAITING), 2**32 - 1)
             self._endings[group, int(job.finished_at.timestamp()), waited, cause] += sign
 

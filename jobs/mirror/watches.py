@@ -1,12 +1,14 @@
-"""A reflector for each kind that one cluster serves, all feeding one writer."""
+"""A reflector for each kind that one cluster serves, or for each namespace of it, all feeding one writer."""
 
 import logging
 import threading
 import time
 from functools import partial
 
+from django.conf import settings
 from django.utils import timezone
 
+from jobs import metrics
 from jobs.cluster import Reflector, Resource
 from jobs.cluster.connection import Connection
 from jobs.cluster.discovery import Catalogue
@@ -19,82 +21,108 @@ from jobs.mirror.sources import KINDS, TABLES, RowUpdate, translate
 from jobs.mirror.store import Complete, Report, Store
 from jobs.mirror.tails import Tails
 from jobs.mirror.writer import Writer
-from jobs.models import SyncState
+from jobs.models import Cluster, SyncState
 
 log = logging.getLogger(__name__)
 
 HEAD_START_SECONDS = 10
+_WORST_FIRST = (SyncState.FAILING, SyncState.LOADING, SyncState.FORBIDDEN, SyncState.SYNCED)
 
 
 class Watches:
     def __init__(
-        self, cluster_id: int, connection: Connection, timing: Timing, doubt: threading.Event
+        self, cluster: Cluster, connection: Connection, timing: Timing, doubt: threading.Event
     ) -> None:
         """`doubt` is set when a watch fails, since the kind or the whole cluster may have gone."""
-        self.cluster_id = cluster_id
+        self._name = cluster.name
         self._client = connection.client
         self._timing = timing
         self._doubt = doubt
-        self._reflectors: dict[str, Reflector] = {}
-        self._writer = Writer(Store(cluster_id))
+        self._reflectors: dict[str, list[Reflector]] = {}
+        self._reports: dict[str, dict[str, Report]] = {}  # By kind, then by namespace.
+        self._reporting = threading.Lock()
+        self._writer = Writer(Store(cluster.id), cluster.name)
         self._writer.start()
-        self._polls = Polls(cluster_id, connection, self._writer.put)
+        self._polls = Polls(cluster.id, connection, self._writer.put)
         self._polls.start()
-        self._tails = Tails(cluster_id, connection.client)
+        self._tails = Tails(cluster.id, connection.client)
+
+    @property
+    def heard(self) -> dict[str, float]:
+        """When each kind last showed life, in Unix seconds."""
+        return {key: min(each.heard_at for each in group) for key, group in self._reflectors.items()}
 
     def follow(self, catalogue: Catalogue, stopping: threading.Event) -> None:
         # Jobs go last: each is then written once, in its true state, with no made-up first transition.
-        started = [reflector for key in TABLES if (reflector := self._follow(key, catalogue))]
+        started = [reflector for key in TABLES for reflector in self._follow(key, catalogue)]
         deadline = time.monotonic() + HEAD_START_SECONDS
         for reflector in started:
             while not reflector.tried.wait(0.1) and time.monotonic() < deadline and not stopping.is_set():
                 pass
-        for key in JOB_KINDS:
+        for key in () if stopping.is_set() else JOB_KINDS:
             self._follow(key, catalogue)
 
     def stop(self) -> None:
-        for reflector in self._reflectors.values():
-            reflector.stop()
+        for key in list(self._reflectors):
+            self._unfollow(key)
         self._polls.stop()
         self._tails.stop()
         self._writer.stop()
 
-    def _follow(self, key: str, catalogue: Catalogue) -> Reflector | None:
-        """Returns the reflector, if it has just been started."""
+    def _unfollow(self, key: str) -> None:
+        for reflector in self._reflectors.pop(key, ()):
+            reflector.stop()
+
+    def _follow(self, key: str, catalogue: Catalogue) -> list[Reflector]:
+        """Returns the reflectors that have just been started."""
         resource, current = catalogue.find(KINDS[key]), self._reflectors.get(key)
-        if current and current.resource == resource:
-            return None
+        if current and current[0].resource == resource:
+            return []
         if KINDS[key].group in catalogue.unknown_groups and (current or not resource):
             if not current:
                 self._writer.put(Report(key, SyncState.FAILING, message="its API group does not answer"))
-            return None
-        if current:
-            self._reflectors.pop(key).stop()
+            return []
+        self._unfollow(key)
         if resource is None:
             self._writer.put(Report(key, SyncState.MISSING))
-            return None
-        self._writer.put(Report(key, SyncState.LOADING, resource.version))
-        reflector = Reflector(self._client, resource, partial(self._receive, key, resource), self._timing)
-        self._reflectors[key] = reflector
-        reflector.start()
-        return reflector
+            return []
+        namespaces = tuple(settings.NAMESPACES if resource.namespaced else ())
+        loading = Report(key, SyncState.LOADING, resource.version)
+        self._writer.put(loading)
+        if namespaces:
+            self._writer.put(Complete(key, frozenset(), outside=namespaces))
+        self._reports[key] = dict.fromkeys(namespaces, loading)
+        started = self._reflectors[key] = [
+            Reflector(self._client, resource, partial(self._receive, key, resource, each), self._timing, each)
+            for each in namespaces or [""]
+        ]
+        for reflector in started:
+            reflector.start()
+        return started
 
-    def _receive(self, key: str, resource: Resource, event: Event) -> None:
-        if self._reflectors.get(key) is not threading.current_thread():
+    def _receive(self, key: str, resource: Resource, namespace: str, event: Event) -> None:
+        if threading.current_thread() not in self._reflectors.get(key, ()):
             return  # The last words of a reflector that has been replaced.
         if isinstance(event, Change):
             self._receive_change(key, event)
         elif isinstance(event, Listed):
-            self._writer.put(Complete(key, event.uids))
-            self._writer.put(Report(key, SyncState.SYNCED, resource.version))
+            self._writer.put(Complete(key, event.uids, namespace))
+            self._report(namespace, Report(key, SyncState.SYNCED, resource.version))
         elif event.error is None:
-            self._writer.put(Report(key, SyncState.SYNCED, resource.version))
+            self._report(namespace, Report(key, SyncState.SYNCED, resource.version))
         else:
+            metrics.WATCH_ERRORS.labels(self._name, key, event.error.status).inc()
             forbidden = event.error.status == 403
             state = SyncState.FORBIDDEN if forbidden else SyncState.FAILING
-            self._writer.put(Report(key, state, resource.version, event.error.message))
+            self._report(namespace, Report(key, state, resource.version, event.error.message))
             if not forbidden:
                 self._doubt.set()
+
+    def _report(self, namespace: str, report: Report) -> None:
+        with self._reporting:
+            reports = self._reports[report.key]
+            reports[namespace] = report
+            self._writer.put(min(reports.values(), key=lambda each: _WORST_FIRST.index(each.state)))
 
     def _receive_change(self, key: str, change: Change) -> None:
         try:

@@ -5,13 +5,15 @@ import itertools
 import logging
 import queue
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 
-from django.db import OperationalError, connection
+from django.db import connection
 
+from jobs import database, metrics
 from jobs.mirror.sources import JobUpdate, RowUpdate, Update
-from jobs.mirror.store import BATCH_SIZE, Complete, Report, Store
+from jobs.mirror.store import AWAY, BATCH_SIZE, Complete, Report, Store
 
 log = logging.getLogger(__name__)
 
@@ -19,25 +21,27 @@ Work = Update | Complete | Report
 
 
 class Writer(threading.Thread):
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, cluster_name: str) -> None:
         super().__init__(name="mirror writer", daemon=True)
         self._store = store
-        self._queue: queue.Queue[Work | None] = queue.Queue(2 * BATCH_SIZE)
+        self._lag, self._written = metrics.LAG.labels(cluster_name), metrics.WRITTEN.labels(cluster_name)
+        self._queue: queue.Queue[tuple[float, Work | None]] = queue.Queue(2 * BATCH_SIZE)
         self._stopping = threading.Event()
 
     def put(self, work: Work) -> None:
         """Blocks while the writer is behind, which bounds memory."""
+        stamped = time.monotonic(), work
         while not self._stopping.is_set():
             with contextlib.suppress(queue.Full):
-                return self._queue.put(work, timeout=0.5)
+                return self._queue.put(stamped, timeout=0.5)
         return None
 
     def stop(self) -> None:
         """What is still queued is dropped: the next start lists everything again."""
         self._stopping.set()
         with contextlib.suppress(queue.Full):
-            self._queue.put_nowait(None)
-        self.join()
+            self._queue.put_nowait((0, None))
+        self.join(3)  # It may be waiting on a database that does not answer.
 
     def run(self) -> None:
         while not self._stopping.is_set():
@@ -45,11 +49,16 @@ class Writer(threading.Thread):
                 self._until_written(self._store.count_older_jobs)
                 self._stopping.wait(0.05)  # Leaves the database to others for a moment.
                 continue
-            backlog = [self._queue.get()]
+            if self._queue.empty():
+                database.release()
+            received_at, first = self._queue.get()
+            backlog = [first]
             while len(backlog) < BATCH_SIZE and not self._queue.empty():
-                backlog.append(self._queue.get())
+                backlog.append(self._queue.get()[1])
             for step in self._steps(backlog):
                 self._until_written(step)
+            self._lag.observe(time.monotonic() - received_at)
+            self._written.inc(len(backlog))
         connection.close()
 
     def _steps(self, backlog: list[Work | None]) -> list[Callable[[], None]]:
@@ -71,7 +80,7 @@ class Writer(threading.Thread):
         while not self._stopping.is_set():
             try:
                 return step()
-            except OperationalError as error:
+            except AWAY as error:
                 log.warning("The database refused a write, which will be tried again: %s", error)
                 connection.close()
                 self._stopping.wait(1)

@@ -1,5 +1,7 @@
 """The processes that share a PostgreSQL database. With SQLite there is one, and these stay empty."""
 
+import time
+from datetime import timedelta
 from typing import ClassVar
 
 from django.db import OperationalError, connection, models
@@ -20,13 +22,19 @@ class Process(models.Model):
 class Lease(models.Model):
     """The one row that says which process mirrors and runs the controllers."""
 
+    LASTS = timedelta(seconds=8)
     taken_as: ClassVar[str] = ""  # This process's id, if it competes.
+    trusted_until: ClassVar[float] = 0  # On the monotonic clock.
 
     holder = models.TextField(unique=True)
     renewed_at = models.DateTimeField()
 
     def __str__(self) -> str:
         return self.holder
+
+    @classmethod
+    def may_act(cls) -> bool:
+        return not cls.taken_as or time.monotonic() < cls.trusted_until
 
     @classmethod
     def fence(cls) -> None:
@@ -38,8 +46,10 @@ class Lease(models.Model):
         if not cls.taken_as:
             return
         with connection.cursor() as cursor:
+            # Frozen in the middle of a transaction, it would hold the takeover off for ever.
+            timeout = "set_config('idle_in_transaction_session_timeout', '8s', true)"
             cursor.execute(
-                f"SELECT 1 FROM {cls._meta.db_table} WHERE holder = %s FOR KEY SHARE", [cls.taken_as]
+                f"SELECT {timeout} FROM {cls._meta.db_table} WHERE holder = %s FOR KEY SHARE", [cls.taken_as]
             )
             if not cursor.fetchone():
                 raise OperationalError("another process has taken over the mirror")

@@ -38,7 +38,7 @@ def test_the_timeline_merges_states_warnings_actions_and_gaps(run, feed, people,
     ).save()
     for hours in (3, 4):
         clock.now = START + timedelta(hours=hours)
-        Heartbeat(feed.cluster.id).beat()
+        Heartbeat(feed.cluster.id).beat({})
     job.finish(5)
     moments = people.viewer.get(f"/api/v1/jobs/{job.row.uid}/timeline/").json()["results"]
     assert [(each["state"] or each["type"], each["at"]) for each in moments] == [

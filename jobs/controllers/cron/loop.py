@@ -5,16 +5,17 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 
+from django.conf import settings
 from django.db import connection as database
-from django.db.models import Max
 from django.utils import timezone
 
 from jobs import hints
 from jobs.cluster import ClusterError, crons
 from jobs.cluster.connection import Connection, connections
 from jobs.controllers.cron.reconcile import Reconciler
+from jobs.database import release
 from jobs.kinds.facts import EPOCH
-from jobs.models import Cluster, KindStatus, Schedule, SyncState, Transition
+from jobs.models import Cluster, KindStatus, Lease, Schedule, SyncState, Transition
 from jobs.schedules.crd import Runner
 from jobs.schedules.kinds import CRON
 
@@ -26,7 +27,8 @@ _AT_ONCE = 4
 
 
 class CronController:
-    def __init__(self) -> None:
+    def __init__(self, cluster_id: int) -> None:
+        self._cluster_id = cluster_id
         self._checked_at = float("-inf")
         self._seen_transition: int | None = None  # None while we are not in charge.
         self._untidy: set[str] = set()  # By UID, as are the two below.
@@ -40,8 +42,9 @@ class CronController:
         )
 
     def __call__(self) -> None:
-        for cluster in Cluster.objects.filter(configured=True, trouble="", id__in=list(connections)):
-            self._tick(cluster, connections[cluster.id])
+        cluster = Cluster.objects.filter(id=self._cluster_id, configured=True, trouble="").first()
+        if cluster and (connection := connections.get(cluster.id)):
+            self._tick(cluster, connection)
 
     def close(self) -> None:
         for pool in (self._starters, self._tidiers):
@@ -55,6 +58,8 @@ class CronController:
         # Also just before acting, so that we stand down the moment another CRD takes over.
         if (due or now - self._checked_at > RECHECK_SECONDS) and not self._is_in_charge(cluster, connection):
             self._seen_transition = None
+            return
+        if settings.READ_ONLY:
             return
         if cluster.cron_runner != Runner.RUNYARD or not (synced := _synced_kinds(cluster)) >= {CRON.key}:
             return
@@ -86,13 +91,17 @@ class CronController:
         return self._acted_on.get(schedule.uid) == schedule.version
 
     def _with_changed_runs(self, every_uid: Iterable[str]) -> set[str]:
+        own = Transition.objects.filter(job__cluster=self._cluster_id)
         seen, self._seen_transition = (
             self._seen_transition,
-            Transition.objects.aggregate(id=Max("id"))["id"] or 0,
+            # Of its own cluster: only one writer's ids commit in order.
+            own.filter(id__gt=self._seen_transition or 0).order_by("-id").values_list("id", flat=True).first()
+            or self._seen_transition
+            or 0,
         )
         if seen is None:
             return set(every_uid)
-        moved = Transition.objects.filter(id__gt=seen).exclude(job__schedule_uid="")
+        moved = own.filter(id__gt=seen).exclude(job__schedule_uid="")
         return (
             set(moved.values_list("job__schedule_uid", flat=True)) if seen != self._seen_transition else set()
         )
@@ -103,10 +112,11 @@ class CronController:
                 self._attempt(reconciler.tidy, schedule)
             if self._awaits_mirror(schedule):
                 self._untidy.add(schedule.uid)  # The version just written may call for more.
+        release()
 
     def _attempt(self, work: Callable[[Schedule], bool], schedule: Schedule) -> None:
         try:
-            if work(schedule):
+            if Lease.may_act() and work(schedule):
                 self._acted_on[schedule.uid] = schedule.version
         except Exception as error:
             self._untidy.add(schedule.uid)
@@ -120,6 +130,7 @@ class CronController:
                 )
                 self._resting[schedule.uid] = time.monotonic() + RETRY_SECONDS
                 database.close()
+        release()
 
 
 def _synced_kinds(cluster: Cluster) -> set[str]:

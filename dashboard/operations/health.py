@@ -1,8 +1,13 @@
+import threading
+
 from django.contrib.auth.decorators import login_not_required
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 
-from jobs.cluster.connection import connections
-from jobs.models import KindStatus, SyncState
+from jobs.models import Cluster, KindStatus, SyncState
+
+# Or each takeover of the mirror would take every web process out of service at once.
+was_ready = threading.Event()
 
 
 @login_not_required
@@ -16,6 +21,13 @@ def ready(request: HttpRequest) -> HttpResponse:
     untried = KindStatus.objects.filter(
         cluster__configured=True, cluster__trouble="", state=SyncState.LOADING
     )
-    if not connections or untried.exists():
+    try:
+        is_ready = Cluster.objects.filter(configured=True).exists() and (
+            was_ready.is_set() or not untried.exists()
+        )
+    except OperationalError:
+        return HttpResponse("the database does not answer\n", content_type="text/plain", status=503)
+    if not is_ready:
         return HttpResponse("loading\n", content_type="text/plain", status=503)
+    was_ready.set()
     return alive(request)
