@@ -13,13 +13,15 @@ from dashboard.live.consumer import PageSocket
 from dashboard.live.hub import hub
 from dashboard.logs.consumer import LogSocket
 from dashboard.logs.urls import LOG
+from dashboard.proxy import PublicAddress, under_prefix
 
 sockets: list[Any] = [path("live/", PageSocket.as_asgi()), path(LOG, LogSocket.as_asgi())]  # type: ignore[arg-type]
 
-application = ProtocolTypeRouter(
+routes = ProtocolTypeRouter(
     {
         "http": BodyLimit(get_asgi_application(), settings.DATA_UPLOAD_MAX_MEMORY_SIZE),
-        "websocket": SameOrigin(AuthMiddlewareStack(URLRouter(sockets))),
+        "websocket": SameOrigin(AuthMiddlewareStack(URLRouter(under_prefix(sockets, URLRouter)))),
         "lifespan": hub.lifespan,
     }
 )
+application = PublicAddress(routes)

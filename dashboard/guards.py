@@ -16,7 +16,7 @@ class BodyLimit:
     limit: int
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        if int(_header(scope, b"content-length") or 0) > self.limit:
+        if int(header(scope, b"content-length") or 0) > self.limit:
             return await self._refuse(send)
         received = 0
 
@@ -51,14 +51,15 @@ class SameOrigin:
     app: Any
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        host = _header(scope, b"host")
+        host = header(scope, b"host")
         allowed = validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS)
-        if allowed and _header(scope, b"origin") in (f"http://{host}", f"https://{host}"):
+        schemes = ["https"] if scope.get("scheme") == "wss" else ["http", "https"]
+        if allowed and header(scope, b"origin") in [f"{scheme}://{host}" for scheme in schemes]:
             await self.app(scope, receive, send)
         else:
             await send({"type": "websocket.close"})
 
 
-def _header(scope: Any, name: bytes) -> str:
+def header(scope: Any, name: bytes) -> str:
     value: bytes = dict(scope["headers"]).get(name, b"")
     return value.decode("latin-1")

@@ -1,5 +1,5 @@
+from django.conf import settings
 from django.contrib import admin
-from django.contrib.auth import views as auth
 from django.urls import include, path
 
 from dashboard.pages import (
@@ -10,7 +10,6 @@ from dashboard.pages import (
     jobs,
     next_day,
     overview,
-    password,
     queue,
     queues,
     schedule,
@@ -18,8 +17,11 @@ from dashboard.pages import (
 )
 from dashboard.pages.new_job import form, manifest_page, sources
 from dashboard.pages.usage.page import usage
+from dashboard.proxy import under_prefix
 
-urlpatterns = [
+admin.site.site_url = f"{settings.PATH_PREFIX}/"
+
+pages = [
     path("", overview.OverviewPage.as_view(), name="overview"),
     path("jobs/", jobs.JobsPage.as_view(), name="jobs"),
     path("jobs/new/", form.form, name="new-job"),
@@ -42,10 +44,9 @@ urlpatterns = [
     path("schedules/<str:uid>/manifest/", schedule.manifest, name="schedule-manifest"),
     path("usage/", usage, name="usage"),
     path("cluster/", cluster.ClusterPage.as_view(), name="cluster"),
-    path("login/", auth.LoginView.as_view(template_name="login.html"), name="login"),
-    path("logout/", auth.LogoutView.as_view(), name="logout"),
-    path("password/", password.ChangePassword.as_view(), name="password"),
+    path("", include("dashboard.accounts.urls")),
     path("", include("dashboard.operations.urls")),
     path("api/v1/", include("dashboard.api.urls")),
     path("admin/", admin.site.urls),
 ]
+urlpatterns = under_prefix(pages, include)

@@ -2,13 +2,14 @@
 
 from typing import Any
 
+from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
-from dashboard.accounts.models import Token
+from dashboard.accounts.models import Identity, Token
 from jobs.admin.base import SuperusersOnly
 from jobs.models import Grant
 
@@ -19,7 +20,23 @@ class GrantInline(SuperusersOnly, admin.TabularInline[Grant, Any]):
     extra = 0
 
 
+class IdentityInline(SuperusersOnly, admin.StackedInline[Identity, User]):
+    """Adding one hands a local account, with its jobs, to someone at the provider."""
+
+    model = Identity
+    readonly_fields = ("confirmed_at",)
+    extra = 0
+
+
 admin.site.unregister([User, Group])
+# allauth only speaks the protocol for us. Its tables stay empty.
+admin.site.unregister(
+    [
+        each
+        for each in apps.get_models()
+        if each.__module__.startswith("allauth.") and admin.site.is_registered(each)
+    ]
+)
 
 
 @admin.register(User)
@@ -29,7 +46,7 @@ class UserAdmin(SuperusersOnly, auth_admin.UserAdmin[User]):
         (None, {"fields": ("username", "password", "first_name", "last_name", "email")}),
         ("Access", {"fields": ("is_active", "is_staff", "is_superuser", "groups")}),
     )
-    inlines = (GrantInline,)
+    inlines = (GrantInline, IdentityInline)
 
     def get_readonly_fields(self, request: HttpRequest, obj: User | None = None) -> tuple[str, ...]:
         # Jobs name their owner, so a new name would disown them.
@@ -52,7 +69,7 @@ class GrantAdmin(SuperusersOnly, admin.ModelAdmin[Grant]):
 
 @admin.register(Token)
 class TokenAdmin(SuperusersOnly, admin.ModelAdmin[Token]):
-    list_display = ("__str__", "user", "name", "created_at", "used_at")
+    list_display = ("__str__", "user", "name", "read_only", "expires_at", "created_at", "used_at")
     list_select_related = ("user",)
     search_fields = ("user__username", "name", "prefix")
 

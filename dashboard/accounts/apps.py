@@ -3,4 +3,4 @@ from django.apps import AppConfig
 
 class AccountsConfig(AppConfig):
     name = "dashboard.accounts"
-    verbose_name = "API access"
+    verbose_name = "Sign-in and tokens"

@@ -4,6 +4,8 @@ from django.contrib.auth.models import User
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
 
 from dashboard.accounts.models import Token
 
@@ -11,10 +13,17 @@ from dashboard.accounts.models import Token
 class BearerAuthentication(TokenAuthentication):
     keyword = "Bearer"
 
+    def authenticate(self, request: Request) -> tuple[Any, Any] | None:
+        # Not a permission class, which a view could replace. DRF makes an instance for each request.
+        self._writing = request.method not in SAFE_METHODS
+        return super().authenticate(request)
+
     def authenticate_credentials(self, key: str) -> tuple[User, None]:
-        if user := Token.redeem(key):
+        if user := Token.redeem(key, writing=self._writing):
             return user, None
-        raise AuthenticationFailed("This token is not valid. `runyard token USER` prints a new one.")
+        raise AuthenticationFailed(
+            "This token is unknown, expired or paused. Sign in and look under API tokens."
+        )
 
 
 class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]

@@ -1,26 +1,20 @@
 """Every setting that can be changed is a RUNYARD_* variable; docs/configuration.md lists them."""
 
-import re
 from pathlib import Path
 
 import django_stubs_ext
 from csp.constants import NONE, SELF
-from django.core.exceptions import ImproperlyConfigured
 
 from dashboard.settings.environment import *  # noqa: F403
-from dashboard.settings.environment import env
 from dashboard.settings.logs import LOGGING  # noqa: F401
+from dashboard.settings.public import *  # noqa: F403
+from dashboard.settings.public import PATH_PREFIX
+from dashboard.settings.sign_in import *  # noqa: F403
+from dashboard.settings.sign_in import OIDC_APPS, OIDC_MIDDLEWARE
 
 django_stubs_ext.monkeypatch()
 
 DEBUG = False
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("RUNYARD_ALLOWED_HOSTS", default=[])]
-# For links in notifications. If it is empty, `up` fills in the address that it serves on.
-PUBLIC_URL = env.str("RUNYARD_PUBLIC_URL", "").rstrip("/")
-if _public := re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d+)?(/[^\s?#]*)?", PUBLIC_URL):
-    ALLOWED_HOSTS.append(_public[1])
-elif PUBLIC_URL:
-    raise ImproperlyConfigured("RUNYARD_PUBLIC_URL must be an address such as https://example.org/runyard.")
 
 _PACKAGE = Path(__file__).parent.parent
 _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent  # A wheel, or a checkout.
@@ -28,6 +22,7 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent  # 
 INSTALLED_APPS = [
     "jobs",
     "jobs.notifications",
+    *OIDC_APPS,  # Before our accounts, which take their pages out of the admin.
     "dashboard.accounts",
     "dashboard.notifications",
     "django.contrib.admin",
@@ -53,6 +48,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    *OIDC_MIDDLEWARE,
 ]
 ROOT_URLCONF = "dashboard.urls"
 ASGI_APPLICATION = "dashboard.asgi.application"
@@ -76,7 +72,6 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 SERVESTATIC_USE_FINDERS = True
 SERVESTATIC_USE_MANIFEST = False
@@ -117,10 +112,10 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Runyard",
-    "DESCRIPTION": "Training jobs, queues and schedules on Kubernetes. `runyard token USER` prints a token.",
+    "DESCRIPTION": "Training jobs, queues and schedules on Kubernetes. Make a token under API tokens.",
     "VERSION": "v1",
     "OAS_VERSION": "3.1.0",
-    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SCHEMA_PATH_PREFIX": f"{PATH_PREFIX}/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
     "SWAGGER_UI_DIST": "SIDECAR",

@@ -9,7 +9,7 @@ let failures = 0;
 
 function connect() {
   clearTimeout(retry);
-  socket = new WebSocket(`${location.origin.replace("http", "ws")}/live/`);
+  socket = new WebSocket(`${location.origin.replace("http", "ws")}${document.documentElement.dataset.root}live/`);
   socket.onopen = nameThisPage;
   socket.onmessage = ({ data }) => {
     expectMore();

@@ -9,7 +9,7 @@ addEventListener("htmx:configRequest", ({ detail }) => {
 addEventListener("htmx:beforeSwap", ({ detail }) => {
   const { xhr, requestConfig } = detail;
   const isWholePage = xhr.responseText.startsWith("<!doctype");
-  if (new URL(xhr.responseURL).pathname === "/login/") {
+  if (new URL(xhr.responseURL).pathname === `${document.documentElement.dataset.root}login/`) {
     detail.shouldSwap = false;
     location.reload(); // Leads to the sign-in, and back. The editor keeps its draft meanwhile.
   } else if (detail.isError && isWholePage) {

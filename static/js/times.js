@@ -49,6 +49,6 @@ addEventListener("mouseover", ({ target }) => {
 const zone = `runyard_zone=${thisYear.resolvedOptions().timeZone}`;
 const isZoneKnown = () => document.cookie.split("; ").includes(zone);
 if (!isZoneKnown()) {
-  document.cookie = `${zone}; path=/; max-age=31536000; samesite=lax`;
+  document.cookie = `${zone}; path=${document.documentElement.dataset.root}; max-age=31536000; samesite=lax`;
   if (isZoneKnown() && document.querySelector("[data-in-my-zone]")) location.reload();
 }
