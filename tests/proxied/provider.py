@@ -26,7 +26,7 @@ cookie_secure=0
 admin_scope="g_admin"
 profile_scope="g_profile"
 user_module_path="/usr/lib/glewlwyd/user"
-user_middleware_module_path="%(directory)s/pages"
+user_middleware_module_path="%(directory)s/none"
 client_module_path="/usr/lib/glewlwyd/client"
 user_auth_scheme_module_path="/usr/lib/glewlwyd/scheme"
 plugin_module_path="/usr/lib/glewlwyd/plugin"
@@ -60,6 +60,9 @@ class Provider:
             "key": (directory / "signing.key").read_text(),
             "cert": (directory / "signing.crt").read_text(),
             "auth-type-code-enabled": True,
+            "access-token-duration": 3600,
+            "refresh-token-duration": 3600,
+            "code-duration": 600,
             "pkce-allowed": True,
             "pkce-required": True,
             "subject-type": "public",
@@ -105,6 +108,7 @@ def glewlwyd(directory, callback):
     url = f"http://localhost:{port}"  # Not Runyard's host, so that cookies cross sites as they really do.
     (directory / "provider.conf").write_text(CONFIG % {"port": port, "url": url, "directory": directory})
     (directory / "pages").mkdir()
+    (directory / "none").mkdir()
     (directory / "pages/login.html").write_text("<title>The provider</title>")
     formats = {name: {"read": True, "write": True, **each} for name, each in PROPERTIES.items()}
     users = {"use-glewlwyd-connection": True, "pbkdf2-iterations": 1000, "data-format": formats}

@@ -109,3 +109,15 @@ def test_a_bad_setting_is_refused_by_name(site, name, value):
     assert f"RUNYARD_{name}" in refused.stderr
     assert "Traceback" not in refused.stderr
     assert SECRET not in refused.stderr
+
+
+def test_a_provider_that_is_down_is_an_answer_and_not_a_crash(site):
+    script = """
+import django; django.setup()
+from django.test import Client
+page = Client(headers={"Host": "localhost"}).get("/oidc/login/")
+print(page.status_code, "did not work" in page.text)
+"""
+    tried = python(site, "-c", script, PUBLIC_URL="", OIDC_ISSUER=f"{site.provider.url}/api/nothing")
+    assert tried.stdout == "502 True\n"
+    assert "404" in tried.stderr
