@@ -34,15 +34,16 @@ class PublicAddress:
         await self._app(scope if scope["type"] == "lifespan" else self._restored(scope), receive, send)
 
     def _restored(self, scope: Any) -> Any:
-        is_probe = scope["path"] in PROBES
-        if not self._public:
-            return _with_host(scope, "localhost") if is_probe else scope  # Probes name the pod's address.
-        came_in_clear = header(scope, b"x-forwarded-proto").partition(",")[0].strip() == "http"
-        is_secure = self._public.scheme == "https" and (is_probe or not came_in_clear)
-        scheme = ("http" if scope["type"] == "http" else "ws") + "s" * is_secure
         rest = scope["path"]
         if f"{rest}/".startswith(f"{self._prefix}/"):
             rest = rest.removeprefix(self._prefix)
+        if rest in PROBES:  # They come in clear to the pod's address, and are outside the prefix.
+            return _with_host(scope, "localhost") | {"path": rest, "scheme": "https"}
+        if not self._public:
+            return scope
+        came_in_clear = header(scope, b"x-forwarded-proto").partition(",")[0].strip() == "http"
+        is_secure = self._public.scheme == "https" and not came_in_clear
+        scheme = ("http" if scope["type"] == "http" else "ws") + "s" * is_secure
         return _with_host(scope, self._public.netloc) | {"scheme": scheme, "path": self._prefix + rest}
 
 

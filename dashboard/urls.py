@@ -45,8 +45,7 @@ pages = [
     path("usage/", usage, name="usage"),
     path("cluster/", cluster.ClusterPage.as_view(), name="cluster"),
     path("", include("dashboard.accounts.urls")),
-    path("", include("dashboard.operations.urls")),
     path("api/v1/", include("dashboard.api.urls")),
     path("admin/", admin.site.urls),
 ]
-urlpatterns = under_prefix(pages, include)
+urlpatterns = [path("", include("dashboard.operations.urls")), *under_prefix(pages, include)]

@@ -30,7 +30,6 @@ def site(tmp_path_factory):
             "RUNYARD_OIDC_SCOPES": "openid",
             "RUNYARD_OIDC_SUPERUSER_GROUP": "platform",
         }
-        env.pop("RUNYARD_DATABASE_URL", None)
         with running([sys.executable, "-m", "tests.proxied.serve", str(back)], back, log, cwd=ROOT, env=env):
             yield SimpleNamespace(
                 url=url,

@@ -67,6 +67,7 @@ def test_probes_need_no_prefix_tls_or_known_host(site):
         )
 
     assert get("/healthz").status_code == 200
+    assert get("/runyard/healthz").status_code == 200
     assert get("/readyz").status_code in (200, 503)
     assert get("/metrics").status_code in (401, 403, 404)
     assert get("/jobs/", **{"X-Forwarded-Proto": "http"}).headers["Location"] == f"{site.url}/jobs/"
