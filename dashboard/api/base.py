@@ -3,9 +3,10 @@
 from functools import cached_property
 from typing import Any, ClassVar
 
+from django.core.exceptions import MultipleObjectsReturned
 from django.db.models import QuerySet
 from django_filters.rest_framework import DjangoFilterBackend
-from drf_spectacular.utils import inline_serializer
+from drf_spectacular.utils import OpenApiParameter, inline_serializer
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.pagination import BasePagination
 from rest_framework.parsers import FormParser, JSONParser
@@ -16,10 +17,18 @@ from rest_framework.utils.urls import replace_query_param
 
 from dashboard.api.errors import error_body
 from jobs.actions import Action, Actor, Result, run
+from jobs.actions.once import Once
 from jobs.browse import export
 from jobs.browse.filters import SharedFilter
 from jobs.browse.paging import DEFAULT_LIMIT, MAX_LIMIT, in_order, page_of
+from jobs.formats.problems import BadInput, Problem
 from jobs.models import Outcome
+
+IDEMPOTENCY_KEY = OpenApiParameter(
+    "Idempotency-Key",
+    location=OpenApiParameter.HEADER,
+    description="Any text that is new for each request. A retry with the same one creates nothing more.",
+)
 
 
 class SharedFilterBackend(DjangoFilterBackend):
@@ -74,7 +83,18 @@ class Listed(mixins.ListModelMixin, viewsets.GenericViewSet[Any]):
 
     @cached_property
     def actor(self) -> Actor:
-        return Actor.of(self.request.user, "api")
+        request = self.request
+        actor = Actor.of(request.user, "api").only(request.query_params.get("cluster", "").strip())
+        if request.method == "POST" and (key := request.headers.get(IDEMPOTENCY_KEY.name)):
+            asked = (request.path, sorted(request.query_params.lists()), request.data)
+            return actor.keyed(Once.of(request.user.pk, key, asked))
+        return actor
+
+    def get_object(self) -> Any:
+        try:
+            return super().get_object()
+        except MultipleObjectsReturned as error:  # YuniKorn's queues have UIDs made from their names.
+            raise BadInput(Problem("Several clusters have this. Say which.", "cluster")) from error
 
     def get_queryset(self) -> QuerySet[Any]:
         rows: QuerySet[Any] = self.model.objects.visible_to(self.actor.access).prefetch_related("cluster")

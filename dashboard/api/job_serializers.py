@@ -151,7 +151,7 @@ class JobDetailSerializer(JobSerializer):
         return limits_in_words(job.job_kind, job.manifest.load())
 
     def get_manifest(self, job: Job) -> dict[str, Any]:
-        return job.manifest_for(self.context["view"].actor.access)
+        return job.manifest_for(self.context["view"].actor.access.within(job.cluster_id))
 
 
 class JobAnswerSerializer(Answered, JobSerializer):
@@ -183,6 +183,12 @@ class ImportedSerializer(ErrorSerializer):
     notes = serializers.ListField(child=serializers.CharField(), help_text="What was assumed or changed.")
     accepted = serializers.BooleanField(help_text="Whether it passed the dry run. If not, see `problems`.")
     manifest = serializers.DictField(required=False)
+
+
+class ClusterQuery(serializers.Serializer[Any]):
+    cluster = serializers.CharField(
+        required=False, allow_blank=True, help_text="Needed if you may submit in several."
+    )
 
 
 class NamespaceQuery(serializers.Serializer[Any]):

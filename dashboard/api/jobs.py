@@ -8,10 +8,21 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from dashboard.api import job_serializers as shapes
-from dashboard.api.base import ErrorSerializer, Listed, all_of, answer, answers, body_of, valid, whole
+from dashboard.api.base import (
+    IDEMPOTENCY_KEY,
+    ErrorSerializer,
+    Listed,
+    all_of,
+    answer,
+    answers,
+    body_of,
+    valid,
+    whole,
+)
 from dashboard.api.errors import error_body
 from dashboard.api.submitting import subject_of
 from jobs.actions import JOB_ACTIONS, Result, Submission, run, submit
+from jobs.actions.aiming import aimed_if_clear
 from jobs.actions.cancel import Cancel
 from jobs.actions.move import Move
 from jobs.actions.priority import SetPriority, choices_for
@@ -44,7 +55,7 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
         return [shapes.ManifestParser()] if creating else super().get_parsers()
 
     @extend_schema(
-        parameters=[shapes.SubmitQuery],
+        parameters=[shapes.ClusterQuery, shapes.SubmitQuery, IDEMPOTENCY_KEY],
         request={"application/yaml": OpenApiTypes.STR, "application/json": Description},
         responses={**answers(shapes.UnseenSerializer), 201: shapes.SubmittedSerializer},
     )
@@ -57,7 +68,7 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
         return answer(submit(self.actor, submission), subject_of(submission, self.describe))
 
     @extend_schema(
-        parameters=[shapes.NamespaceQuery],
+        parameters=[shapes.ClusterQuery, shapes.NamespaceQuery],
         request={"text/plain": OpenApiTypes.STR},
         responses={200: shapes.ImportedSerializer, "4XX": ErrorSerializer},
     )
@@ -68,7 +79,7 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
         Nothing is created. POST the `description` to `jobs/` for that.
         """
         imported = importers.convert(
-            manifests.decode(body_of(request)), starters.offer(self.actor.access).nodes
+            manifests.decode(body_of(request)), starters.offer(aimed_if_clear(self.actor).access).nodes
         )
         namespace = valid(shapes.NamespaceQuery, request.query_params.dict())["namespace"]
         description = imported.description.plain() | ({"namespace": namespace} if namespace else {})
@@ -79,7 +90,10 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
         return Response({"description": description, **said, "accepted": result.accepted, **preview})
 
     @extend_schema(
-        request=None, responses={**_ANSWERS, 201: shapes.JobAnswerSerializer}, description=Rerun.consequence
+        parameters=[IDEMPOTENCY_KEY],
+        request=None,
+        responses={**_ANSWERS, 201: shapes.JobAnswerSerializer},
+        description=Rerun.consequence,
     )
     @action(["POST"], detail=True)
     def rerun(self, request: Request, uid: str) -> Response:
@@ -119,6 +133,7 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
         return self.act(Move(valid(shapes.MoveSerializer, request.data)))
 
     @extend_schema(
+        parameters=[IDEMPOTENCY_KEY],
         request=shapes.BulkSerializer,
         responses={200: all_of("BulkResults", shapes.BulkResultSerializer), "4XX": ErrorSerializer},
     )

@@ -87,11 +87,11 @@ class Queues(mixins.RetrieveModelMixin, Listed):
     lookup_value_regex = "[^/]+"
 
     @cached_property
-    def _pools(self) -> dict[str, Pool]:
-        return {pool.queue.uid: pool for pool in Pools(self.actor.access).all}
+    def _pools(self) -> dict[int, Pool]:
+        return {pool.queue.id: pool for pool in Pools(self.actor.access).all}
 
     def pool_of(self, queue: Queue) -> Pool:
-        return self._pools.get(queue.uid) or Pool(queue)
+        return self._pools.get(queue.id) or Pool(queue)
 
     @extend_schema(parameters=[LineQuery], responses=all_of("Line", OccupantSerializer))
     @action(["GET"], detail=True)

@@ -12,7 +12,17 @@ from rest_framework.response import Response
 
 from dashboard.api import job_serializers
 from dashboard.api import schedule_serializers as shapes
-from dashboard.api.base import ErrorSerializer, Listed, all_of, answer, answers, body_of, valid, whole
+from dashboard.api.base import (
+    IDEMPOTENCY_KEY,
+    ErrorSerializer,
+    Listed,
+    all_of,
+    answer,
+    answers,
+    body_of,
+    valid,
+    whole,
+)
 from jobs.actions import Result, rerun
 from jobs.actions.reading import Source, documents_in
 from jobs.actions.schedules import DeleteSchedule, ResumeSchedule, RunNow, SuspendSchedule
@@ -57,7 +67,7 @@ class Schedules(mixins.RetrieveModelMixin, Listed):
         )
 
     @extend_schema(
-        parameters=[job_serializers.SubmitQuery],
+        parameters=[job_serializers.ClusterQuery, job_serializers.SubmitQuery, IDEMPOTENCY_KEY],
         request=_BODY,
         responses={**_ANSWERS, 201: shapes.ScheduleAnswerSerializer},
     )
@@ -95,6 +105,7 @@ class Schedules(mixins.RetrieveModelMixin, Listed):
         return response
 
     @extend_schema(
+        parameters=[IDEMPOTENCY_KEY],
         request=None,
         responses={201: job_serializers.JobAnswerSerializer, "4XX": ErrorSerializer},
         description=RunNow.consequence,
@@ -124,6 +135,8 @@ class Schedules(mixins.RetrieveModelMixin, Listed):
         return Response(shapes.PreviewSerializer(found).data)
 
     def _save(self, request: Request, editing: Schedule | None) -> Response:
+        if editing:
+            self.actor = self.actor.within(editing.cluster_id)
         source, timing = self._read(body_of(request), is_edit=bool(editing))
         query = valid(job_serializers.SubmitQuery, request.query_params.dict())
         submission = ScheduleSubmission(source, **query, timing=timing, editing=editing)
@@ -143,6 +156,8 @@ class Schedules(mixins.RetrieveModelMixin, Listed):
         job, past = timing.pop("job", None), timing.pop("from_job", None)
         if past and not job:
             row = get_object_or_404(Job.objects.visible_to(self.actor.access), uid=str(past))
+            # Its environment must not reach a cluster where the same person has more rights.
+            self.actor = self.actor.within(row.cluster_id)
             return rerun.copy_of(row, self.get_object().name if is_edit else row.name), timing
         if past or not (isinstance(job, dict | str) or (is_edit and job is None)):
             raise BadInput(Problem("Give either a description or a manifest here, or `from_job`.", "job"))

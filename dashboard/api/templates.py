@@ -1,12 +1,12 @@
-from typing import Any
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from dashboard.api.base import Answered, InCluster, Listed, answer, answers, valid
+from dashboard.api.job_serializers import ClusterQuery
 from jobs.actions import templates
+from jobs.actions.aiming import aimed_if_clear
 from jobs.browse.filters import TemplateFilter
 from jobs.models import JobTemplate
 
@@ -17,7 +17,7 @@ class TemplateSerializer(InCluster):
         fields = ("id", "cluster", "namespace", "name", "owner", "source", "updated_at")
 
 
-class NewTemplateSerializer(serializers.Serializer[Any]):
+class NewTemplateSerializer(ClusterQuery):
     namespace = serializers.CharField(max_length=63)
     name = serializers.CharField()
     source = serializers.CharField(trim_whitespace=False, help_text="As for jobs.")  # type: ignore[assignment]
@@ -33,11 +33,14 @@ class Templates(mixins.RetrieveModelMixin, Listed):
     lookup_field = "id"
 
     @extend_schema(
-        request=NewTemplateSerializer, responses={201: TemplateSerializer, **answers(TemplateSerializer)}
+        parameters=[ClusterQuery],
+        request=NewTemplateSerializer,
+        responses={201: TemplateSerializer, **answers(TemplateSerializer)},
     )
     def create(self, request: Request) -> Response:
         """Replaces one of the same name, if it is yours or you are an operator."""
         asked = valid(NewTemplateSerializer, request.data)
+        self.actor = aimed_if_clear(self.actor.only(asked.pop("cluster", "")))
         result = templates.save(self.actor, **asked)
         saved = self.get_queryset().filter(namespace=asked["namespace"], name=asked["name"]).first()
         return answer(result, self.get_serializer(saved).data)

@@ -11,11 +11,15 @@ from rest_framework.views import APIView
 from dashboard.api.base import ErrorSerializer
 from jobs.browse.export_response import csv_response
 from jobs.browse.usage import Figures, UsageQuery, report
-from jobs.models import Access, UsageGroup
+from jobs.browse.usage.report import GROUPINGS
+from jobs.models import Access
 
 
 class FiguresSerializer(serializers.Serializer[Any]):
-    name = serializers.CharField(help_text="The value of `by` that these jobs share. It can be empty.")
+    name = serializers.CharField(
+        help_text="The value of `by` that these jobs share. It can be empty. "
+        "Over several clusters, a namespace or a queue is `cluster/name`."
+    )
     gpu_hours = serializers.FloatField()
     cpu_hours = serializers.FloatField()
     wait_hours = serializers.FloatField()
@@ -44,7 +48,7 @@ class UsageSerializer(serializers.Serializer[Any]):
     since = _LocalTime()
     until = _LocalTime(help_text="The first moment after the period.")
     time_zone = serializers.CharField(source="period.zone")
-    by = serializers.ChoiceField(UsageGroup.BY)
+    by = serializers.ChoiceField(GROUPINGS)
     total = FiguresSerializer()
     results = FiguresSerializer(source="groups", many=True)
     next = serializers.URLField(allow_null=True, default=None)

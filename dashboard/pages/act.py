@@ -46,10 +46,11 @@ def _act(
     targets = list(model.objects.visible_to(actor.access).filter(uid__in=uids[:MAX_TARGETS]).order_by("name"))
     if data.get("do", "") not in actions or not targets or len(uids) > MAX_TARGETS:
         raise Http404
-    asked = Request(actions[data.get("do", "")], actor, targets, data if confirmed else None)
+    asked = Request(actions[data.get("do", "")], actor, targets, request, confirmed=confirmed)
     context: dict[str, Any] = {"asked": asked, "back": back, "in_dialog": in_dialog}
     if confirmed and asked.form.is_valid():
         results = context["results"] = asked.carry_out()
+        context["to_retry"] = asked.to_retry(results)
         if len(results) == 1 and results[0][1].accepted:
             said = f"{targets[0].name}: {results[0][1].message}"
             if created := results[0][1].created:

@@ -31,7 +31,7 @@ def compare(request: HttpRequest) -> HttpResponse:
         "left_out": len(uids) - 2,
         "facts": [
             (fact, [_shown(fact.label, value) for value in fact.values])
-            for fact in comparing.facts(left, right)
+            for fact in comparing.facts(left, right, access)
         ],
         "diff": compare_manifests.diff(left, right, access, whole=bool(request.GET.get("whole"))),
     }

@@ -34,7 +34,7 @@ class JobPage(LivePage):
 
     def fill(self, snapshot: Snapshot) -> None:
         job = visible_job(self.access, self.kwargs["uid"])
-        manifest = job.manifest.load()
+        access, manifest = self.access.within(job.cluster_id), job.manifest.load()
         roles = job.job_kind.roles(manifest)
         resuming = WaitingResume.objects.filter(job=job).exists()
         pods, moments = job.pods(), timeline(job)
@@ -42,12 +42,13 @@ class JobPage(LivePage):
         snapshot.parts = {
             "head": element(
                 "parts/job_head.html",
+                access=access,
                 job=job,
                 actions=offered(job, allowed(self.access, job)),
-                may_edit=self.access.can_submit(job.namespace),
+                may_edit=access.can_submit(job.namespace),
                 why_not=job.is_active
                 and (
-                    self.access.why_not_act(job.namespace, job.owner)
+                    access.why_not_act(job.namespace, job.owner)
                     or (not job.suspendable and Suspend.why_not(job))
                 ),
                 resuming=resuming,
@@ -56,7 +57,11 @@ class JobPage(LivePage):
             "life": life_bar(job, moments),
             "postmortem": element("parts/job_postmortem.html", job=job, found=postmortem(job)),
             "facts": element(
-                "parts/job_facts.html", job=job, roles=roles, limits=limits_in_words(job.job_kind, manifest)
+                "parts/job_facts.html",
+                access=access,
+                job=job,
+                roles=roles,
+                limits=limits_in_words(job.job_kind, manifest),
             ),
             "board": element("parts/job_board.html", **_tensorboard(job, roles)),
             "pods": element("parts/job_pods.html", job=job, pods=pods[:SHOWN_PODS], total=pods.count()),
@@ -81,6 +86,7 @@ def _tensorboard(job: Job, roles: list[Role]) -> dict[str, Any]:
 def manifest(request: HttpRequest, uid: str) -> HttpResponse:
     access = Access.of(request.user)
     job = visible_job(access, uid)
+    access = access.within(job.cluster_id)
     source = manifests.dump(job.manifest_for(access))
     context = {"source": source, "masked": not access.can_see_env(job.namespace)}
     return render(request, "parts/job_manifest.html", context)

@@ -8,7 +8,8 @@ from typing import Any
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from dashboard.pages.live_page import LivePage, Snapshot, element
+from dashboard.pages.by_cluster import ByCluster
+from dashboard.pages.live_page import Snapshot, element
 from jobs import hints
 from jobs.actions import JOB_ACTIONS, Action
 from jobs.browse import counts
@@ -58,7 +59,7 @@ _MIDNIGHT = re.compile(r"T00:00:00[-+][\d:]+$")
 _FIELDS = [field.attname for field in Job._meta.concrete_fields]
 
 
-class JobsPage(LivePage):
+class JobsPage(ByCluster):
     template = "jobs.html"
     sources = (*JOB_KINDS, POD.key, kueue.WORKLOAD.key, yunikorn.APPLICATION.key)
 
@@ -70,7 +71,10 @@ class JobsPage(LivePage):
         page = page_of(jobs.values_list(*_FIELDS, named=True), self.query, JobFilter.ORDERINGS)
         found = standings(page.rows, self.access)
         snapshot.rows = {
-            f"j{row.id}": _row(row, allowed(self.access, row), found[row.uid]) for row in page.rows
+            f"j{row.id}": _row(
+                row, allowed(self.access, row), found[row.uid], self.access.label(row.cluster_id)
+            )
+            for row in page.rows
         }
         by_state = counts.by_state(self.access, self.query)
         for word in TABS:
@@ -82,7 +86,7 @@ class JobsPage(LivePage):
 
     def surroundings(self, snapshot: Snapshot) -> dict[str, Any]:
         chosen = ",".join(self.query.getlist("state")).lower()
-        choices = counts.choices(self.access)
+        choices = counts.choices(self.access.everywhere)
         return {
             "kept": [(name, value) for name in _NOT_IN_FORM for value in self.query.getlist(name)],
             "tabs": [
@@ -131,11 +135,14 @@ def offered(job: Job, actions: Iterable[type[Action[Job]]]) -> list[type[Action[
 
 
 @lru_cache(maxsize=2048)
-def _row(values: tuple[Any, ...], actions: tuple[type[Action[Job]], ...], standing: Standing) -> SafeString:
+def _row(
+    values: tuple[Any, ...], actions: tuple[type[Action[Job]], ...], standing: Standing, cluster_label: str
+) -> SafeString:
     job = Job(**dict(zip(_FIELDS, values, strict=True)))
     return element(
         "parts/job_row.html",
         job=job,
         standing=standing,
+        cluster_label=cluster_label,
         actions=[each for each in offered(job, actions) if each.in_rows],
     )

@@ -6,7 +6,8 @@ from itertools import groupby
 
 from django.utils import timezone
 
-from dashboard.pages.live_page import LivePage, Snapshot, element
+from dashboard.pages.by_cluster import ByCluster
+from dashboard.pages.live_page import Snapshot, element
 from dashboard.pages.schedules import SchedulesPage
 from jobs.browse import demand
 from jobs.browse.demand import MINUTES, Span
@@ -17,7 +18,7 @@ SHOWN_COLLISIONS = 5
 _HEIGHT = 100
 
 
-class NextDayPage(LivePage):
+class NextDayPage(ByCluster):
     template = "next_day.html"
     sources = SchedulesPage.sources
 
@@ -35,6 +36,7 @@ class NextDayPage(LivePage):
         worst = [(first_of[gpus], gpus) for gpus in sorted(first_of, reverse=True)[:SHOWN_COLLISIONS]]
         snapshot.parts["day"] = element(
             "parts/next_day.html",
+            access=self.access,
             peak=peak,
             calm=_area([gpus * (not hit) for gpus, hit in zip(day.gpus, day.colliding, strict=True)], peak),
             busy=_area([gpus * hit for gpus, hit in zip(day.gpus, day.colliding, strict=True)], peak),

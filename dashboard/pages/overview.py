@@ -6,8 +6,9 @@ from django.db.models import Sum
 from django.http import QueryDict
 from django.utils import timezone
 
+from dashboard.pages.by_cluster import ByCluster
 from dashboard.pages.jobs import JobsPage
-from dashboard.pages.live_page import LivePage, Snapshot, element
+from dashboard.pages.live_page import Snapshot, element
 from dashboard.pages.queues import bar
 from jobs import hints
 from jobs.browse import counts, occupants
@@ -24,7 +25,7 @@ SHOWN_QUEUES = 12
 _LATELY = timedelta(days=1)
 
 
-class OverviewPage(LivePage):
+class OverviewPage(ByCluster):
     template = "overview.html"
     sources = JobsPage.sources
 
@@ -67,6 +68,7 @@ class OverviewPage(LivePage):
         snapshot.parts = {
             "figures": element(
                 "parts/overview_figures.html",
+                chosen=self.query.get("cluster"),
                 counts=dict(counts.by_state(self.access, QueryDict())),
                 gpus=running.aggregate(gpus=Sum("gpus"))["gpus"] or 0,
                 failed=failed.count(),
@@ -80,6 +82,7 @@ class OverviewPage(LivePage):
             ),
             "stuck": element(
                 "parts/overview_jobs.html",
+                access=self.access,
                 id="stuck",
                 title="Needs attention",
                 jobs=[(job, standing[job.uid]) for job in stuck[: 2 * SHOWN]],
@@ -87,12 +90,16 @@ class OverviewPage(LivePage):
             ),
             "failed": element(
                 "parts/overview_jobs.html",
+                access=self.access,
                 id="failed",
                 title="Just failed",
                 jobs=[(job, None) for job in failed.order_by("-finished_at")[:SHOWN]],
                 none="Nothing has failed in the last 24 hours.",
             ),
             "next": element(
-                "parts/overview_next.html", heads=[each for each in heads if each.job], due=due[:SHOWN]
+                "parts/overview_next.html",
+                access=self.access,
+                heads=[each for each in heads if each.job],
+                due=due[:SHOWN],
             ),
         }

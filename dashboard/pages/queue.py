@@ -2,7 +2,8 @@
 
 from django.http import Http404
 
-from dashboard.pages.live_page import LivePage, Snapshot, element
+from dashboard.pages.by_cluster import ByCluster
+from dashboard.pages.live_page import Snapshot, element
 from dashboard.pages.queues import QueuesPage, bar
 from jobs import hints
 from jobs.actions import QUEUE_ACTIONS
@@ -15,7 +16,7 @@ from jobs.kinds.resources import resource_name
 SHOWN = 50
 
 
-class QueuePage(LivePage):
+class QueuePage(ByCluster):
     template = "queue.html"
     sources = QueuesPage.sources
 
@@ -36,7 +37,8 @@ class QueuePage(LivePage):
             f"w{each.entry_id}": element(
                 "parts/line_row.html",
                 each=each,
-                may_act=each.job and self.access.can_act(each.job.namespace, each.job.owner),
+                may_act=each.job
+                and self.access.within(queue.cluster_id).can_act(each.job.namespace, each.job.owner),
             )
             for each in occupants.waiting(line, self.access, start, SHOWN)
         }

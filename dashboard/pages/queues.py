@@ -1,9 +1,9 @@
 """Queues: who holds the GPUs?"""
 
 from typing import Any
-from urllib.parse import urlencode
 
-from dashboard.pages.live_page import LivePage, Snapshot, element
+from dashboard.pages.by_cluster import ByCluster
+from dashboard.pages.live_page import Snapshot, element
 from jobs import hints
 from jobs.browse.pools import Balance, Pool, Pools
 from jobs.formats.quantities import describe_amount
@@ -13,7 +13,7 @@ from jobs.models import Access, PriorityClass
 from jobs.queues import kueue, volcano
 
 
-class QueuesPage(LivePage):
+class QueuesPage(ByCluster):
     template = "queues.html"
     sources = (kueue.CLUSTER_QUEUE.key, kueue.LOCAL_QUEUE.key, kueue.COHORT.key, volcano.QUEUE.key, *POLLED)
 
@@ -23,13 +23,15 @@ class QueuesPage(LivePage):
     def fill(self, snapshot: Snapshot) -> None:
         for root in Pools(self.access).roots:
             if root.is_visible_to(self.access):
-                id_ = f"q{root.queue.id or root.queue.uid}"
+                id_ = f"q{root.queue.cluster_id}-{root.queue.id or root.queue.uid}"
                 snapshot.rows[id_] = element("parts/queue.html", id=id_, node=_node(root, self.access))
-        classes = PriorityClass.objects.visible_to(self.access).order_by("-kind", "-value")
+        classes = PriorityClass.objects.visible_to(self.access).order_by("cluster", "-kind", "-value")
         snapshot.parts["empty"] = element(
             "parts/queues_empty.html", empty=not snapshot.rows, notices=self.notices
         )
-        snapshot.parts["classes"] = element("parts/priority_classes.html", classes=classes)
+        snapshot.parts["classes"] = element(
+            "parts/priority_classes.html", classes=classes, access=self.access
+        )
 
 
 def bar(pool: Pool, balance: Balance) -> dict[str, Any]:
@@ -42,8 +44,7 @@ def bar(pool: Pool, balance: Balance) -> dict[str, Any]:
     return {
         "name": resource_name(balance.resource),
         "flavor": balance.flavor,
-        "link": f"{pool.get_absolute_url()}?"
-        + urlencode({"resource": balance.resource, "flavor": balance.flavor}),
+        "link": pool.url(resource=balance.resource, flavor=balance.flavor),
         "used": size(balance.used),
         "nominal": size(balance.nominal) if balance.nominal is not None else "",
         "borrowed": balance.borrowed and size(balance.borrowed),

@@ -37,6 +37,7 @@ class SchedulePage(LivePage):
         snapshot.parts = {
             "head": element(
                 "parts/schedule_head.html",
+                access=self.access,
                 schedule=schedule,
                 recent=recent,
                 actions=offered(self.access, schedule),
@@ -71,7 +72,7 @@ def manifest(request: HttpRequest, uid: str) -> HttpResponse:
     schedule = _visible(access, uid)
     context = {
         "source": manifests.dump(schedule.manifest_for(access)),
-        "masked": not access.can_see_env(schedule.namespace),
+        "masked": not access.within(schedule.cluster_id).can_see_env(schedule.namespace),
     }
     return render(request, "parts/job_manifest.html", context)
 

@@ -1,6 +1,7 @@
 """Schedules: did last night's run work?"""
 
-from dashboard.pages.live_page import LivePage, Snapshot, element
+from dashboard.pages.by_cluster import ByCluster
+from dashboard.pages.live_page import Snapshot, element
 from jobs import hints
 from jobs.actions import SCHEDULE_ACTIONS, Action
 from jobs.browse import runs
@@ -10,7 +11,7 @@ from jobs.models import Access, Schedule
 from jobs.schedules.kinds import SCHEDULE_KINDS
 
 
-class SchedulesPage(LivePage):
+class SchedulesPage(ByCluster):
     template = "schedules.html"
     sources = tuple(SCHEDULE_KINDS)
 
@@ -24,6 +25,7 @@ class SchedulesPage(LivePage):
             schedule = recent.schedule
             snapshot.rows[f"s{schedule.id}"] = element(
                 "parts/schedule_row.html",
+                access=self.access,
                 schedule=schedule,
                 recent=recent,
                 next_runs=[] if recent.problem else schedule.upcoming(1),

@@ -1,6 +1,8 @@
 """Template tags. Times leave the server as instants; the browser words them and keeps them ticking."""
 
 from datetime import datetime, timedelta
+from typing import Any
+from urllib.parse import urlencode
 
 from django import template
 from django.utils.html import escape, format_html
@@ -10,7 +12,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import DiffLexer, YamlLexer
 
-from jobs.models import Cluster
+from jobs.models import Access, Cluster
 
 register = template.Library()
 
@@ -79,6 +81,23 @@ def figure(value: float) -> str:
 def keep_line_breaks(printed: str) -> SafeString:
     """An element of a live page loses its own."""
     return mark_safe(escape(printed).replace("\n", "&#10;"))
+
+
+@register.filter
+def cluster_label(row: Any, access: Access) -> str:
+    """Empty for someone who has only one cluster."""
+    return access.label(row.cluster_id)
+
+
+@register.filter
+def badge(label: str) -> str:
+    return label and format_html(' <span class="cluster-name" title="Cluster {0}">{0}</span>', label)
+
+
+@register.filter
+def and_cluster(label: str | None) -> str:
+    """To end a link's query with."""
+    return f"&{urlencode({'cluster': label})}" if label else ""
 
 
 @register.simple_tag

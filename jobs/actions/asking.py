@@ -1,10 +1,14 @@
 """An action that a person is about to confirm, on a page or in the admin."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, Generic
+from collections.abc import Sequence
+from typing import Generic
+
+from django.http import HttpRequest
 
 from jobs.actions.base import Action, Actor, Result, Target
+from jobs.actions.once import Once, key_for_form
 from jobs.actions.runner import run
+from jobs.models import Outcome
 
 
 class Request(Generic[Target]):
@@ -13,12 +17,15 @@ class Request(Generic[Target]):
         action: type[Action[Target]],
         actor: Actor,
         targets: Sequence[Target],
-        data: Mapping[str, Any] | None,
+        request: HttpRequest,
+        *,
+        confirmed: bool,
     ) -> None:
-        self._action, self._actor = action, actor
+        self.key, self.access = key_for_form(request), actor.access
+        self._action, self._actor = action, actor.keyed(Once.of(actor.user.pk, self.key, action.name))
         self.name, self.consequence, self.destructive = action.name, action.consequence, action.destructive
         self.targets = targets
-        self.form = action.form(actor.access, targets, data)
+        self.form = action.form(actor.access, targets, request.POST if confirmed else None)
 
     @property
     def title(self) -> str:
@@ -57,6 +64,12 @@ class Request(Generic[Target]):
             if others or self._action.why_not_allowed(self._actor.access, first)
             else self._action.preview(first)
         )
+
+    def to_retry(self, results: list[tuple[Target, Result]]) -> list[Target]:
+        """Those that may have been created. Under the same key, asking again is safe."""
+        return [
+            each for each, result in results if self._action.creates and result.outcome == Outcome.UNKNOWN
+        ]
 
     def carry_out(self) -> list[tuple[Target, Result]]:
         results = run(self._action(self.form.cleaned_data), self._actor, self.targets)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -10,10 +10,12 @@ from django import forms
 from django.contrib.auth.models import User
 from django.db.models import Q
 
+from jobs.actions.once import Once
 from jobs.cluster import ClusterError
 from jobs.formats.problems import BadInput, Problem, TooLarge
 from jobs.kinds.facts import sentence
 from jobs.models import Access, AuditEntry, Job, Outcome, Queue, Schedule
+from jobs.models.access import READ_ONLY
 
 Target = TypeVar("Target", bound=Job | Schedule | Queue)
 
@@ -23,10 +25,20 @@ class Actor:
     user: User
     access: Access
     via: str  # "page", "admin" or "api".
+    once: Once = field(default_factory=Once)
 
     @classmethod
     def of(cls, user: Any, via: str) -> "Actor":
         return cls(user, Access.of(user), via)
+
+    def within(self, cluster_id: int) -> "Actor":
+        return replace(self, access=self.access.within(cluster_id))
+
+    def only(self, cluster_name: str) -> "Actor":
+        return replace(self, access=self.access.only(cluster_name))
+
+    def keyed(self, once: Once) -> "Actor":
+        return replace(self, once=once)
 
     @property
     def signature(self) -> dict[str, str]:
@@ -68,6 +80,7 @@ class Action(ABC, Generic[Target]):
     label: ClassVar[str]
     consequence: ClassVar[str]  # Said before acting.
     destructive: ClassVar[bool] = False
+    creates: ClassVar[bool] = False  # So that doing it twice is not the same as doing it once.
     in_rows: ClassVar[bool] = True  # Whether a list has room to offer it for each row.
     preposition: ClassVar[str] = ""  # Between the label and what it is done to.
     # Said if the mirror does not soon show the effect.
@@ -78,6 +91,13 @@ class Action(ABC, Generic[Target]):
 
     @classmethod
     def why_not_allowed(cls, access: Access, target: Target) -> str:
+        return (
+            READ_ONLY if access.read_only else cls.why_not_granted(access.within(target.cluster_id), target)
+        )
+
+    @classmethod
+    def why_not_granted(cls, access: Access, target: Target) -> str:
+        """`access` is within the target's cluster, as is the actor that `perform` gets."""
         return access.why_not_act(target.namespace, getattr(target, "owner", ""))
 
     @classmethod
@@ -116,15 +136,17 @@ class Action(ABC, Generic[Target]):
 def outcome_of(work: Callable[[], Result]) -> Result:
     try:
         return work()
-    except Refusal as refusal:
-        return refusal.result
-    except BadInput as error:
-        status = (
-            HTTPStatus.REQUEST_ENTITY_TOO_LARGE if isinstance(error, TooLarge) else HTTPStatus.BAD_REQUEST
-        )
-        return Result(Outcome.REFUSED, str(error), status, error.problems)
-    except ClusterError as error:
+    except (Refusal, BadInput, ClusterError) as error:
+        return result_of(error)
+
+
+def result_of(error: Refusal | BadInput | ClusterError) -> Result:
+    if isinstance(error, Refusal):
+        return error.result
+    if isinstance(error, ClusterError):
         return _from_cluster(error)
+    status = HTTPStatus.REQUEST_ENTITY_TOO_LARGE if isinstance(error, TooLarge) else HTTPStatus.BAD_REQUEST
+    return Result(Outcome.REFUSED, str(error), status, error.problems)
 
 
 def record(entry: AuditEntry, result: Result) -> None:

@@ -7,9 +7,11 @@ from functools import partial
 from http import HTTPStatus
 
 from jobs import hints
+from jobs.actions.aiming import in_its_cluster
 from jobs.actions.base import Actor, Refusal, Result, outcome_of, pending, record
 from jobs.actions.drafts import Draft
 from jobs.actions.live import LiveJob
+from jobs.actions.once import Once
 from jobs.actions.reading import Source, jobs_in
 from jobs.actions.runner import wait_until
 from jobs.actions.suspend import set_paused
@@ -36,12 +38,17 @@ class Submission:
 
 
 def submit(actor: Actor, submission: Submission) -> Result:
-    if not actor.access.clusters:
-        return Result(Outcome.REFUSED, "No cluster is connected.", HTTPStatus.SERVICE_UNAVAILABLE)
+    """In the cluster that `actor` is narrowed to, or else the only one that they may submit in."""
+    actor = actor.keyed(Once()) if submission.dry_run else actor
+    return in_its_cluster(actor, "create", partial(_submit, submission), dry_run=submission.dry_run)
+
+
+def _submit(submission: Submission, actor: Actor) -> Result:
     checked = outcome_of(lambda: _check(actor, submission))
     if submission.dry_run:
         return checked
     if not checked.accepted:
+        actor.once.release()
         record(_entry(actor, submission.drafts[-1] if submission.drafts else None), checked)
         return checked
     results = [_create(actor, draft) for draft in submission.drafts]
@@ -55,18 +62,12 @@ def submit(actor: Actor, submission: Submission) -> Result:
     )
 
 
-def check_may_submit(actor: Actor) -> None:
-    if not actor.access.submits_somewhere:
-        raise Refusal("You may not submit jobs: that takes the role of member.", HTTPStatus.FORBIDDEN)
-
-
 def _check(actor: Actor, submission: Submission) -> Result:
-    check_may_submit(actor)
     documents, submission.left_out = jobs_in(submission.source)
     names = set()
-    for draft in map(Draft, documents):
+    for index, draft in enumerate(map(Draft, documents)):
         submission.drafts.append(draft)
-        draft.complete(actor, submission.namespace)
+        draft.complete(actor.keyed(actor.once.for_part(index)), submission.namespace)
         if (name := (draft.kind.key, draft.named("namespace"), draft.named("name"))) in names:
             raise BadInput(draft.problem("An earlier job in this file has the same name.", "metadata.name"))
         names.add(name)
@@ -80,7 +81,7 @@ def _entry(actor: Actor, draft: Draft | None) -> AuditEntry:
     named = {name: draft.named(name) for name in ("namespace", "name")} if draft else {}
     kind = text(draft.job, "kind") if draft else ""
     return AuditEntry(
-        **actor.signature, action="create", cluster_id=actor.access.clusters[0], kind=kind, **named
+        **actor.signature, action="create", cluster_id=actor.access.cluster_id, kind=kind, **named
     )
 
 
@@ -97,7 +98,7 @@ def _send(draft: Draft, entry: AuditEntry) -> Result:
     draft.send(dry_run=False)
     entry.uid = draft.accepted["metadata"]["uid"]
     if draft.description:
-        Origin.objects.create(uid=entry.uid, description=draft.description.plain())
+        Origin.objects.get_or_create(uid=entry.uid, defaults={"description": draft.description.plain()})
     mirrored = Job.objects.filter(cluster=entry.cluster_id, uid=entry.uid)
     wait_until(mirrored.exists)
     draft.row = mirrored.first()
@@ -105,12 +106,20 @@ def _send(draft: Draft, entry: AuditEntry) -> Result:
         return pending("The cluster created it, but Runyard has not seen it there yet.")
     if kueue.starts_paused(draft.accepted) and draft.row.queue:
         _keep_paused(draft.row)
+    if draft.is_repeat:
+        return Result(Outcome.UNCHANGED, "It was already submitted.", HTTPStatus.CREATED, created=draft.row)
     return Result(Outcome.DONE, "Submitted.", HTTPStatus.CREATED, created=draft.row)
+
+
+def first_name(actor: Actor, proposed: str) -> str:
+    """For a job that is about to be submitted alone: the name that any earlier attempt gave it."""
+    return actor.once.for_part(0).name(proposed)
 
 
 def _keep_paused(job: Job) -> None:
     """Before 0.19, Kueue ignores the annotation that keeps a new job waiting."""
     with suppress(Refusal, ClusterError):
         live = LiveJob.taken_in(job)
-        if live.workload and not kueue.starts_paused(live.workload.object):
+        still_paused = kueue.starts_paused(live.job.object)  # A retry may come after a resume.
+        if still_paused and live.workload and not kueue.starts_paused(live.workload.object):
             set_paused(live, True)

@@ -10,6 +10,7 @@ from django.utils.crypto import get_random_string
 
 from jobs.actions import offered
 from jobs.actions.base import Actor, Refusal, Result, forbidden
+from jobs.actions.once import Repeated
 from jobs.actions.vetting import vet
 from jobs.browse import starters
 from jobs.browse.pools import Pools
@@ -54,6 +55,7 @@ class Draft:
     warnings: list[str] = field(default_factory=list)
     result: Result | None = None
     row: Job | None = None
+    is_repeat: bool = False  # An earlier attempt created it.
 
     @property
     def kind(self) -> JobKind:
@@ -75,7 +77,8 @@ class Draft:
     def complete(self, actor: Actor, namespace: str, *, spare: int = 0) -> None:
         """Raises Refusal, BadInput or ClusterError. A made-up name leaves `spare` room."""
         access, written = actor.access, self.document.value
-        self._connection = connection_to(access.clusters[0])
+        self._cluster_id, self._once = access.cluster_id, actor.once
+        self._connection = connection_to(self._cluster_id)
         self.warnings = list(self.document.warnings)
         if is_description(written):
             asked = self.description = validated(Description, written, self.document.problem)
@@ -92,7 +95,7 @@ class Draft:
         self._name(spare)
         put(job, ("metadata", "annotations", OWNER_ANNOTATION), actor.user.username)
         with self._placed():
-            write_limits(kind, job, Cluster.objects.get(id=access.clusters[0]).nodes())
+            write_limits(kind, job, Cluster.objects.get(id=self._cluster_id).nodes())
             if self.description and (scheduler := offer.scheduler(self.description)):
                 run_id = gangs.run_id(job, with_suffix(""))
                 gangs.write(kind, job, scheduler, self.description.queue, self.description.gang, run_id)
@@ -118,8 +121,8 @@ class Draft:
 
     def send(self, *, dry_run: bool) -> None:
         with explained(self.manifest, self, dry_run=dry_run):
-            created = self._connection.client.create(self._resource, self.manifest, dry_run=dry_run)
-        self.accepted = copies.for_storage(created.object)
+            created = self._once.create(self._cluster_id, self._resource, self.manifest, dry_run=dry_run)
+        self.accepted, self.is_repeat = copies.for_storage(created.object), isinstance(created, Repeated)
         self.warnings = list(dict.fromkeys(self.warnings + created.warnings))
 
     def _check_queueing(self, access: Access) -> None:
@@ -133,7 +136,9 @@ class Draft:
         if self.description and not queue:
             queue = self.description.queue
             system = starters.offer(access).pod_queues.get(queue, "") if queue else ""
-        if queue and (pool := Pools(access).entered(system, self.named("namespace"), queue)):
+        if queue and (
+            pool := Pools(access).entered(self._cluster_id, system, self.named("namespace"), queue)
+        ):
             requests = {name: float(amount) for name, amount in self.kind.requests(self.job).items()}
             if system == System.KUEUE or (self.description and self.description.gang):
                 roles = len(self.kind.roles(self.job))
@@ -203,7 +208,7 @@ class Draft:
             raise BadInput(
                 self.problem("The job needs a name, as text of at most 253 characters.", "metadata.name")
             )
-        self.job["metadata"] = {"name": name, **metadata}
+        self.job["metadata"] = {"name": self._once.name(name), **metadata}
 
 
 def served(connection: Connection, kind: ApiKind, api_version: str, draft: Draft) -> Resource:

@@ -40,10 +40,15 @@ class Move(Action[Job]):
 
     @classmethod
     def form(cls, access: Access, targets: Sequence[Job], data: Mapping[str, Any] | None) -> forms.Form:
-        queues = Queue.objects.visible_to(access).filter(namespace__in={job.namespace for job in targets})
+        places = {(job.cluster_id, job.namespace) for job in targets}
+        nearby = Queue.objects.visible_to(access).filter(namespace__in={job.namespace for job in targets})
+        queues = [each for each in nearby if (each.cluster_id, each.namespace) in places]
         form = MoveForm(data, initial={"queue": targets[0].queue} if len(targets) == 1 else {})
         labels = {
-            each.name: f"{each.name}: {each.state.lower()}, with {each.waiting:,} waiting" for each in queues
+            each.name: f"{each.name}: {each.state.lower()}, with {each.waiting:,} waiting"
+            if len(places) == 1
+            else each.name
+            for each in queues
         }
         form.fields["queue"].widget.choices = sorted(labels.items())
         return form
@@ -71,7 +76,10 @@ class Move(Action[Job]):
         return Q(
             Exists(
                 QueueEntry.objects.filter(
-                    job_uid=OuterRef("uid"), deleted_at=None, queue=self.options["queue"]
+                    job_uid=OuterRef("uid"),
+                    cluster=OuterRef("cluster"),
+                    deleted_at=None,
+                    queue=self.options["queue"],
                 )
             )
         )

@@ -29,14 +29,17 @@ class PriorityForm(forms.Form):
 
 def choices_for(access: Access, jobs: Sequence[Job]) -> list[Outlook]:
     """The classes that may be used, highest first. For one job, with what each would do."""
-    highest = max((access.highest_priority(job.namespace) for job in jobs), default=0)
+    highest: dict[int, float] = {}
+    for job in jobs:
+        limit = access.within(job.cluster_id).highest_priority(job.namespace)
+        highest[job.cluster_id] = max(limit, highest.get(job.cluster_id, limit))
     sources = {_class_kind(job.is_in_kueue).key for job in jobs}
     classes = (
         PriorityClass.objects.visible_to(access)
-        .filter(source__in=sources)
+        .filter(source__in=sources, cluster__in=highest)
         .exclude(name__startswith="system-")
     )
-    usable = [each for each in classes.order_by("-value") if each.value <= highest]
+    usable = [each for each in classes.order_by("-value") if each.value <= highest[each.cluster_id]]
     return (
         outlooks(jobs[0], usable, access)
         if len(jobs) == 1
@@ -71,13 +74,15 @@ class SetPriority(Action[Job]):
     def form(cls, access: Access, targets: Sequence[Job], data: Mapping[str, Any] | None) -> forms.Form:
         current = {job.priority_class for job in targets}
         form = PriorityForm(data, initial={"priority_class": current.pop()} if len(current) == 1 else {})
-        form.fields["priority_class"].widget.choices = [
-            (
-                each.priority_class,
-                f"{each.priority_class} ({each.priority:,}){': ' if str(each) else ''}{each}",
-            )
+        # In each cluster the same name may stand for another value.
+        is_mixed = len({job.cluster_id for job in targets}) > 1
+        labels = {
+            each.priority_class: each.priority_class
+            if is_mixed
+            else f"{each.priority_class} ({each.priority:,}){': ' if str(each) else ''}{each}"
             for each in choices_for(access, targets)
-        ]
+        }
+        form.fields["priority_class"].widget.choices = list(labels.items())
         return form
 
     def perform(self, actor: Actor, target: Job, entry: AuditEntry) -> Result:
@@ -99,8 +104,12 @@ class SetPriority(Action[Job]):
 
     def effect(self) -> Q:
         wanted = self.options["priority_class"]
-        value = PriorityClass.objects.filter(source=kueue.PRIORITY_CLASS.key, name=wanted, deleted_at=None)
-        entries = QueueEntry.objects.filter(job_uid=OuterRef("uid"), deleted_at=None, priority_class=wanted)
+        value = PriorityClass.objects.filter(
+            cluster=OuterRef("cluster"), source=kueue.PRIORITY_CLASS.key, name=wanted, deleted_at=None
+        )
+        entries = QueueEntry.objects.filter(
+            job_uid=OuterRef("uid"), cluster=OuterRef("cluster"), deleted_at=None, priority_class=wanted
+        )
         in_line = Exists(entries.filter(priority__in=value.values("value")))
         return Q(in_line) | (~Q(queue_system=System.KUEUE) & Q(priority_class=wanted))
 

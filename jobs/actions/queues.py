@@ -19,7 +19,7 @@ class _SetState(Action[Queue]):
     state: ClassVar[str]
 
     @classmethod
-    def why_not_allowed(cls, access: Access, target: Queue) -> str:
+    def why_not_granted(cls, access: Access, target: Queue) -> str:
         if target.namespace:
             return (
                 ""

@@ -2,11 +2,12 @@
 
 import re
 import threading
+from collections import defaultdict
 from dataclasses import replace
 from itertools import count
 
 from jobs.actions.base import Action, Actor, Result
-from jobs.actions.create import Submission, submit
+from jobs.actions.create import Submission, first_name, submit
 from jobs.formats import manifests
 from jobs.formats.objects import Json
 from jobs.kinds import copies
@@ -15,16 +16,18 @@ from jobs.limits.fields import erase_limits
 from jobs.models import Access, AuditEntry, Cluster, Job, Origin, QueueEntry, Schedule
 from jobs.queues import gangs, kueue
 
-_naming = threading.Lock()  # Two reruns of one job at once would choose the same name.
+# Two reruns of one job at once would choose the same name. By cluster, so a silent one holds up no other.
+_naming: dict[int, threading.Lock] = defaultdict(threading.Lock)
 
 
 class Rerun(Action[Job]):
     name = "rerun"
     label = "Rerun"
+    creates = True
     consequence = "A new job with the same settings will be submitted in your name. This one stays as it is."
 
     @classmethod
-    def why_not_allowed(cls, access: Access, target: Job) -> str:
+    def why_not_granted(cls, access: Access, target: Job) -> str:
         return access.why_not_submit(target.namespace)
 
     @classmethod
@@ -36,11 +39,11 @@ class Rerun(Action[Job]):
         return changes(target, copy_of(target, next_name(target)))
 
     def perform(self, actor: Actor, target: Job, entry: AuditEntry) -> Result:
-        with _naming:
-            entry.before, entry.after = target.name, next_name(target)
+        with _naming[target.cluster_id]:
+            entry.before, entry.after = target.name, first_name(actor, next_name(target))
             result = submit(actor, Submission(copy_of(target, entry.after)))
         if result.created and (description := description_of(target)):
-            Origin.objects.create(uid=result.created.uid, description=description)
+            Origin.objects.get_or_create(uid=result.created.uid, defaults={"description": description})
         return replace(result, message=f"Submitted again as {entry.after}.") if result.created else result
 
 

@@ -50,6 +50,7 @@ def wait_until(condition: Callable[[], object]) -> None:
 def _attempt(action: Action[Target], actor: Actor, target: Target, entry: AuditEntry) -> Result:
     if reason := action.why_not_allowed(actor.access, target):
         raise Refusal(reason, HTTPStatus.FORBIDDEN)
+    actor = actor.within(target.cluster_id).keyed(actor.once.for_part(target.uid))
     return action.perform(actor, target, entry)
 
 

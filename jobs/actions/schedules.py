@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from jobs.actions.base import Action, Actor, Result
-from jobs.actions.create import Submission, submit
+from jobs.actions.create import Submission, first_name, submit
 from jobs.actions.drafts import with_suffix
 from jobs.actions.live import Live
 from jobs.actions.reading import jobs_in
@@ -61,14 +61,16 @@ class RunNow(Action[Schedule]):
     name = "run"
     label = "Run now"
     preposition = ":"
+    creates = True
     consequence = (
         "One run will be submitted in your name, whatever else is running. The schedule stays as it is."
     )
 
     def perform(self, actor: Actor, target: Schedule, entry: AuditEntry) -> Result:
-        kind, entry.after = target.schedule_kind, with_suffix(f"{target.name}-now")
+        kind = target.schedule_kind
         schedule = Live.of(target, kind).object
         jobs_in(kind.job_of(schedule))  # Only to refuse a kind that is not ours.
+        entry.after = first_name(actor, with_suffix(f"{target.name}-now"))
 
         def link(run: Json) -> None:
             kind.link(run, schedule)

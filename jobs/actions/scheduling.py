@@ -2,12 +2,15 @@
 
 import copy
 from dataclasses import dataclass, field, replace
+from functools import partial
 from http import HTTPStatus
 
+from jobs.actions.aiming import in_its_cluster
 from jobs.actions.base import Actor, Refusal, Result, outcome_of, pending, record
-from jobs.actions.create import Submission, check_may_submit
+from jobs.actions.create import Submission
 from jobs.actions.drafts import Draft, explained, served
 from jobs.actions.live import Live
+from jobs.actions.once import Once
 from jobs.actions.reading import Source, documents_in, jobs_in
 from jobs.actions.rerun import as_written
 from jobs.actions.runner import wait_until
@@ -52,14 +55,21 @@ def is_schedule(source: Source) -> bool:
 
 
 def save_schedule(actor: Actor, submission: ScheduleSubmission) -> Result:
-    if not actor.access.clusters:
-        return Result(Outcome.REFUSED, "No cluster is connected.", HTTPStatus.SERVICE_UNAVAILABLE)
+    if submission.dry_run or submission.editing:
+        actor = actor.keyed(Once())
+    if submission.editing:
+        return _save(submission, actor.within(submission.editing.cluster_id))
+    return in_its_cluster(actor, "create", partial(_save, submission), dry_run=submission.dry_run)
+
+
+def _save(submission: ScheduleSubmission, actor: Actor) -> Result:
     if submission.editing:
         entry = AuditEntry.about(submission.editing, **actor.signature, action="edit")
     else:
-        entry = AuditEntry(**actor.signature, action="create", cluster_id=actor.access.clusters[0])
+        entry = AuditEntry(**actor.signature, action="create", cluster_id=actor.access.cluster_id)
     result = outcome_of(lambda: _Saving(actor, submission, entry).run())
     if not submission.dry_run:
+        actor.once.release()
         record(entry, result)
     return result
 
@@ -79,7 +89,8 @@ class _Saving:
 
     def run(self) -> Result:
         submission, entry = self._submission, self._entry
-        check_may_submit(self._actor)
+        if reason := self._actor.access.why_submits_nowhere:
+            raise Refusal(reason, HTTPStatus.FORBIDDEN)
         changes = changes_in(submission.timing)
         draft = self._for_edit(submission.editing) if submission.editing else self._for_new(changes)
         schedule = submission.manifest
@@ -105,14 +116,16 @@ class _Saving:
         self._send(draft, dry_run=False)
         submission.is_saved, entry.uid = True, submission.accepted["metadata"]["uid"]
         if draft.description:
-            Origin.objects.update_or_create(
+            # A late retry of the creation must not undo an edit.
+            keep = Origin.objects.update_or_create if submission.editing else Origin.objects.get_or_create
+            keep(
                 uid=entry.uid,
                 defaults={
                     "description": draft.description.plain(),
                     "fingerprint": self._kind.fingerprint(submission.accepted, of_template=True),
                 },
             )
-        elif submission.source:
+        elif submission.source and submission.editing:
             Origin.objects.filter(uid=entry.uid).delete()
         return self._confirmed()
 
@@ -229,7 +242,9 @@ class _Saving:
         resource = served(self._connection, self._kind, submission.manifest["apiVersion"], author)
         with explained(submission.manifest, author, dry_run=dry_run):
             if not submission.editing:
-                submission.accepted = client.create(resource, submission.manifest, dry_run=dry_run).object
+                submission.accepted = self._actor.once.create(
+                    self._entry.cluster_id, resource, submission.manifest, dry_run=dry_run
+                ).object
                 return
             for tries_left in (2, 1, 0):
                 live = Live.of(submission.editing, self._kind).object

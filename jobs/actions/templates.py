@@ -3,6 +3,7 @@
 import re
 from http import HTTPStatus
 
+from jobs.actions.aiming import in_its_cluster
 from jobs.actions.base import Actor, Refusal, Result, forbidden, outcome_of, record
 from jobs.actions.reading import Source, jobs_in
 from jobs.describe.description import Description, is_description
@@ -18,13 +19,18 @@ LONGEST_NAME = 100
 
 def save(actor: Actor, namespace: str, name: str, source: Source) -> Result:
     """In place of one of that name, if the actor may change it."""
-    entry = _entry(actor, "save template", namespace[:63], name[:LONGEST_NAME])
-    result = outcome_of(lambda: _save(actor, entry, namespace, name.strip(), source))
-    record(entry, result)
-    return result
+
+    def audited(actor: Actor) -> Result:
+        entry = _entry(actor, "save template", namespace[:63], name[:LONGEST_NAME])
+        result = outcome_of(lambda: _save(actor, entry, namespace, name.strip(), source))
+        record(entry, result)
+        return result
+
+    return in_its_cluster(actor, "save template", audited)
 
 
 def delete(actor: Actor, template: JobTemplate) -> Result:
+    actor = actor.within(template.cluster_id)
     if reason := actor.access.why_not_act(template.namespace, template.owner):
         result = Refusal(reason, HTTPStatus.FORBIDDEN).result
     else:
@@ -35,7 +41,7 @@ def delete(actor: Actor, template: JobTemplate) -> Result:
 
 
 def _entry(actor: Actor, action: str, namespace: str, name: str) -> AuditEntry:
-    cluster = actor.access.clusters[0]
+    cluster = actor.access.cluster_id
     return AuditEntry(**actor.signature, action=action, cluster_id=cluster, namespace=namespace, name=name)
 
 

@@ -32,6 +32,17 @@ def narrow(filters: type[SharedFilter], rows: QuerySet[Any], **query: Any) -> Qu
         raise IncorrectLookupParameters(error) from error
 
 
+class ClusterFilter(admin.SimpleListFilter):
+    title = parameter_name = "cluster"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        # With no choices the admin would drop the filter, and list every row.
+        return [(name, name) for name in actor_of(request).access.choices or filter(None, [self.value()])]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return narrow(SharedFilter, queryset, cluster=self.value())
+
+
 class SuperusersOnly:
     def has_module_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return bool(getattr(request.user, "is_superuser", False))
@@ -66,6 +77,17 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
         rows: QuerySet[Any] = self.model.objects.visible_to(actor_of(request).access)
         return rows.order_by(*self.ordering)
 
+    def get_list_filter(self, request: HttpRequest) -> list[Any]:
+        return [ClusterFilter, *super().get_list_filter(request)]
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        access, (first, *others) = actor_of(request).access, super().get_list_display(request)
+
+        def cluster(row: Any) -> str:  # Not the field, which would add a join.
+            return access.label(row.cluster_id)
+
+        return [first, cluster, *others] if access.choices else [first, *others]
+
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
@@ -93,9 +115,9 @@ def _confirm_then_act(
         messages.error(request, f"Select from 1 to {MAX_TARGETS} at a time. Nothing was changed.")
         return None
     confirmed = "confirmed" in request.POST
-    asked = Request(action, actor_of(request), targets, request.POST if confirmed else None)
+    asked = Request(action, actor_of(request), targets, request, confirmed=confirmed)
     if confirmed and asked.form.is_valid():
-        for target, result in asked.carry_out():
+        for target, result in (results := asked.carry_out()):
             level = (
                 messages.ERROR
                 if not result.accepted
@@ -104,6 +126,7 @@ def _confirm_then_act(
                 else messages.SUCCESS
             )
             messages.add_message(request, level, f"{target}: {result.message}")
-        return None
+        if not asked.to_retry(results):
+            return None
     context = {**model_admin.admin_site.each_context(request), "title": f"{asked.title}?", "asked": asked}
     return TemplateResponse(request, "admin/confirm_action.html", context)

@@ -4,7 +4,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -12,6 +11,7 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
 from jobs.actions import SCHEDULE_ACTIONS
+from jobs.actions.once import Once, key_for_form
 from jobs.actions.scheduling import ScheduleSubmission, save_schedule, template_as_written
 from jobs.admin.base import ReadOnlyAdmin, actor_of
 from jobs.browse.filters import ScheduleFilter
@@ -20,6 +20,7 @@ from jobs.models import Schedule
 
 
 class ScheduleForm(forms.Form):
+    cluster = forms.ChoiceField()  # Only for someone who may submit in several.
     schedule = forms.CharField(help_text="Minute, hour, day of month, month and day of week.")
     time_zone = forms.CharField(initial="UTC", required=False)
     concurrency_policy = forms.ChoiceField(choices={each: each for each in ("Allow", "Forbid", "Replace")})
@@ -53,6 +54,10 @@ class ScheduleAdmin(ReadOnlyAdmin):
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return actor_of(request).access.submits_somewhere
 
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        may_edit = actor_of(request).access.submits_somewhere
+        return [each for each in super().get_list_display(request) if may_edit or each != "edit"]
+
     def get_urls(self) -> list[URLPattern]:
         editor = path(
             "<int:number>/edit/", self.admin_site.admin_view(self._editor), name="jobs_schedule_edit"
@@ -69,8 +74,10 @@ class ScheduleAdmin(ReadOnlyAdmin):
     def _editor(self, request: HttpRequest, number: int | None) -> HttpResponse:
         actor, initial = actor_of(request), {}
         row = get_object_or_404(self.get_queryset(request), id=number) if number is not None else None
-        if not (actor.access.can_act(row.namespace, row.owner) if row else actor.access.submits_somewhere):
-            raise PermissionDenied
+        access = actor.access.within(row.cluster_id) if row else actor.access
+        if reason := access.why_not_act(row.namespace, row.owner) if row else access.why_submits_nowhere:
+            context = {**self.admin_site.each_context(request), "title": "Not allowed", "subtitle": reason}
+            return TemplateResponse(request, "admin/base_site.html", context, status=403)
         if row:
             job = manifests.dump(template_as_written(row))
             initial = row.schedule_kind.timing(row.manifest) | {
@@ -79,7 +86,14 @@ class ScheduleAdmin(ReadOnlyAdmin):
                 "opened_as": row.schedule_kind.fingerprint(row.manifest),
             }
         form = ScheduleForm(request.POST or None, initial=initial)
+        if len(names := list(map(access.label, access.submits_in))) > 1:
+            form.fields["cluster"] = forms.ChoiceField(
+                choices={"": "Choose one"} | {name: name for name in names}
+            )
+        else:
+            del form.fields["cluster"]
         context = {
+            "key": key_for_form(request),
             **self.admin_site.each_context(request),
             "form": form,
             "title": f"Edit {row}" if row else "Add schedule",
@@ -87,6 +101,7 @@ class ScheduleAdmin(ReadOnlyAdmin):
         if form.is_valid():
             timing = dict(form.cleaned_data)
             job, opened_as = timing.pop("job"), timing.pop("opened_as")
+            actor = actor.only(timing.pop("cluster", "")).keyed(Once.of_form(request))
             # Any warning is shown before anything is saved.
             for dry_run in (False,) if "anyway" in request.POST else (True, False):
                 submission = ScheduleSubmission(

@@ -36,7 +36,7 @@ def backtest(access: Access, most: int) -> Score:
     pools, by_line = Pools(access), defaultdict(list)
     ran = Job.objects.visible_to(access).filter(started_at__isnull=False, gpus__gt=0).exclude(queue="")
     for job in reversed(ran.order_by("-created_at", "-id")[:most]):
-        if pool := pools.entered(job.queue_system, job.namespace, job.queue):
+        if pool := pools.entered(job.cluster_id, job.queue_system, job.namespace, job.queue):
             by_line[pool.line].append(job)
     trials = [trial for pool, jobs in by_line.items() for trial in _trials(pool, jobs)]
     if not (made := [(trial, trial.forecast) for trial in trials if trial.forecast]):

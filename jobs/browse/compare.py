@@ -32,20 +32,21 @@ class Fact:
         return left != right and not (isinstance(left, datetime) and isinstance(right, datetime))
 
 
-def facts(left: Job, right: Job) -> list[Fact]:
+def facts(left: Job, right: Job, access: Access) -> list[Fact]:
     """Leaves out what neither has."""
     lived = lives([left, right])
-    old, new = _facts(left, lived[left.id]), _facts(right, lived[right.id])
+    old, new = (_facts(job, lived[job.id], access) for job in (left, right))
     return [Fact(label, (old[label], new[label])) for label in old if {old[label], new[label]} - {"", None}]
 
 
-def _facts(job: Job, life: Life) -> dict[str, Value]:
+def _facts(job: Job, life: Life, access: Access) -> dict[str, Value]:
     roles = job.job_kind.roles(job.manifest.load())[:20]
     return {
         "State": job.state,
         "Reason": job.reason,
         "Cause": job.message,
         "Kind": job.job_kind.label,
+        "Cluster": access.label(job.cluster_id),
         "Namespace": job.namespace,
         "Owner": job.owner,
         "Schedule": job.schedule_name,
@@ -69,7 +70,7 @@ def _facts(job: Job, life: Life) -> dict[str, Value]:
 def candidates(job: Job, access: Access, search: str = "") -> dict[str, list[Job]]:
     """By why they are offered, newest first, and each once. Raises BadInput."""
     visible = Job.objects.visible_to(access)
-    nearby = visible.filter(namespace=job.namespace)
+    nearby = visible.filter(cluster=job.cluster_id, namespace=job.namespace)
     sorts: dict[str, QuerySet[Job]] = {}
     if search:
         sorts["Matching jobs"] = JobFilter.narrow(visible, {"search": search})

@@ -43,14 +43,14 @@ class Diff:
 
 def diff(left: Job, right: Job, access: Access, *, whole: bool = False) -> Diff:
     # Masked before they are compared, so that nothing tells a viewer whether two values are equal.
-    is_masked = not all(access.can_see_env(job.namespace) for job in (left, right))
+    is_masked = not all(access.within(job.cluster_id).can_see_env(job.namespace) for job in (left, right))
     pairs = list(aligned(_lines(left, access, is_masked), _lines(right, access, is_masked)))
     rows = list(islice(_rows(pairs, [True] * len(pairs) if whole else _wanted(pairs)), MOST_ROWS + 1))
     return Diff(rows[:MOST_ROWS], sum(old != new for old, new in pairs), is_masked, len(rows) > MOST_ROWS)
 
 
 def _lines(job: Job, access: Access, is_masked: bool) -> list[str]:
-    manifest = _without_noise(job, job.manifest_for(access))
+    manifest = _without_noise(job, job.manifest_for(access.within(job.cluster_id)))
     if is_masked:  # Also where only the other run is, or every value would seem to differ.
         manifest = mapping(copies.masked(manifest))
     in_order = orjson.loads(orjson.dumps(manifest, option=orjson.OPT_SORT_KEYS))

@@ -12,7 +12,7 @@ from jobs.models import Access, Job, Tally
 def by_state(access: Access, query: QueryDict) -> Counter[str]:
     """Under every filter of the query but its state."""
     filters = {name: query[name] for name in JobFilter.base_filters if name != "state" and query.get(name)}
-    if filters.keys() <= set(Tally.BY):
+    if filters.keys() <= {"cluster", *Tally.BY}:
         tallies = JobFilter.narrow(Tally.objects.visible_to(access), filters)
         return Counter(dict(tallies.values_list("state").annotate(Sum("jobs"))))
     jobs = JobFilter.narrow(Job.objects.visible_to(access), filters)
@@ -24,6 +24,7 @@ def choices(access: Access) -> dict[str, list[str]]:
     tallies = Tally.objects.visible_to(access).filter(jobs__gt=0)
     groups = list(tallies.values_list("namespace", "queue", "kind", "owner", named=True).distinct())
     return {
+        **({"cluster": access.choices} if access.choices else {}),
         "namespace": sorted({group.namespace for group in groups}),
         "queue": sorted({f"{group.namespace}/{group.queue}" for group in groups if group.queue}),
         "kind": sorted({group.kind for group in groups}),

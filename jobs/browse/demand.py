@@ -29,7 +29,7 @@ class Demand:
     start: datetime
     lanes: list[Lane]
     gpus: list[int]  # For each minute,
-    colliding: list[bool]  # and whether several runs share it.
+    colliding: list[bool]  # and whether several runs share it in one cluster.
 
     def collisions(self) -> Iterator[tuple[Span, int]]:
         """Each stretch in which runs overlap, with its peak."""
@@ -48,16 +48,16 @@ def next_day(schedules: Sequence[Schedule], now: datetime) -> Demand:
     """From the top of this hour."""
     start = now.replace(minute=0, second=0, microsecond=0)
     lanes = [lane for each in recent(schedules) if (lane := _lane(each, start)).spans]
-    gpus, runs = [0] * (MINUTES + 1), [0] * (MINUTES + 1)
+    gpus, runs = [0] * (MINUTES + 1), {lane.schedule.cluster_id: [0] * (MINUTES + 1) for lane in lanes}
     for lane in lanes:
         for begin, end in lane.spans:
             for minute, sign in ((begin, 1), (end, -1)):
                 gpus[minute] += sign * lane.schedule.gpus
-                runs[minute] += sign
+                runs[lane.schedule.cluster_id][minute] += sign
     lanes.sort(key=lambda lane: (-lane.schedule.gpus, lane.schedule.name))
-    return Demand(
-        start, lanes, list(accumulate(gpus))[:MINUTES], [count > 1 for count in accumulate(runs)][:MINUTES]
-    )
+    going = [list(accumulate(each)) for each in runs.values()]
+    colliding = [any(each[minute] > 1 for each in going) for minute in range(MINUTES)]
+    return Demand(start, lanes, list(accumulate(gpus))[:MINUTES], colliding)
 
 
 def _lane(each: Recent, start: datetime) -> Lane:

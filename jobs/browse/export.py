@@ -71,8 +71,8 @@ def _of_schedules(schedules: Sequence[Schedule], access: Access) -> list[Values]
 
 
 def _of_queues(queues: Sequence[Queue], access: Access) -> list[Values]:
-    balances = {pool.queue.uid: pool.balances for pool in Pools(access).all}
-    return [{"quotas": "\n".join(map(_quota, balances.get(queue.uid, ())))} for queue in queues]
+    balances = {pool.queue.id: pool.balances for pool in Pools(access).all}
+    return [{"quotas": "\n".join(map(_quota, balances.get(queue.id, ())))} for queue in queues]
 
 
 def _quota(balance: Balance) -> str:

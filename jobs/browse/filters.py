@@ -13,6 +13,7 @@ from django_filters import CharFilter, DateTimeFilter, Filter, FilterSet, TypedC
 from jobs.formats.problems import BadInput, Problem
 from jobs.kinds.facts import ACTIVE, FINISHED, State
 from jobs.kinds.registry import JOB_KINDS
+from jobs.models import Cluster
 
 Row = TypeVar("Row", bound=Model)
 Rows = QuerySet[Any]
@@ -64,6 +65,7 @@ class SharedFilter(FilterSet):
     SEARCHED: ClassVar[tuple[str, ...]] = ("name", "namespace")
     ORDERINGS: ClassVar[tuple[str, ...]] = ("name",)  # The default first.
 
+    cluster = CharFilter(method="by_cluster", help_text="Its name.")
     namespace = CharFilter()
     name = CharFilter(help_text="The exact name.")
     search = CharFilter(method="by_words", max_length=253, help_text="Words that must all appear, or a UID.")
@@ -76,6 +78,10 @@ class SharedFilter(FilterSet):
             raise BadInput(*(Problem(str(errors[0]), name) for name, errors in filters.errors.items()))
         narrowed: QuerySet[Row] = filters.qs
         return narrowed
+
+    def by_cluster(self, rows: Rows, name: str, value: str) -> Rows:
+        # By id, as a join would keep the database from reading the list in its order.
+        return rows.filter(cluster__in=list(Cluster.objects.filter(name=value).values_list("id", flat=True)))
 
     def by_words(self, rows: Rows, name: str, value: str) -> Rows:
         matches = Q()

@@ -72,7 +72,10 @@ def _waiting(pool: Pool) -> QuerySet[QueueEntry]:
     )
     # A PodGroup has only the name of its class.
     value = PriorityClass.objects.filter(
-        source=POD_PRIORITY_CLASS.key, name=OuterRef("priority_class"), deleted_at=None
+        cluster=queue.cluster_id,
+        source=POD_PRIORITY_CLASS.key,
+        name=OuterRef("priority_class"),
+        deleted_at=None,
     )
     rank = (
         Coalesce(Subquery(value.values("value")[:1]), Value(0))

@@ -39,7 +39,11 @@ def outlooks(job: Job, classes: Iterable[PriorityClass], access: Access) -> list
     entry = QueueEntry.objects.filter(
         job_uid=job.uid, cluster=job.cluster_id, in_line=True, deleted_at=None
     ).first()
-    pool = entry and job.is_in_kueue and Pools(access).entered(entry.system, entry.namespace, entry.queue)
+    pool = (
+        entry
+        and job.is_in_kueue
+        and Pools(access).entered(entry.cluster_id, entry.system, entry.namespace, entry.queue)
+    )
     if not (entry and pool):
         return [Outlook(each.name, each.value) for each in classes]
     line, queue = pool.line, pool.line.queue

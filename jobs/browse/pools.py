@@ -1,4 +1,4 @@
-"""A cluster's queues as trees, with what each has free."""
+"""Each cluster's queues as trees, with what each has free."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from heapq import nlargest
 from math import inf
+from urllib.parse import urlencode
 
 from django.urls import reverse
 
@@ -40,6 +41,7 @@ class Shortage:
 @dataclass(eq=False)
 class Pool:
     queue: Queue  # Not saved, for a cohort that is only named.
+    cluster_label: str = ""
     parent: "Pool | None" = None
     children: list["Pool"] = field(default_factory=list)
     _shares: dict[Key, Share] = field(default_factory=dict)
@@ -54,7 +56,12 @@ class Pool:
         return self.parent if self.queue.namespace and self.parent else self
 
     def get_absolute_url(self) -> str:
-        return reverse("queue", args=[self.queue.uid])
+        return self.url()
+
+    def url(self, **query: str) -> str:
+        """With its cluster, since a UID that Runyard made up from a name can be in several."""
+        query |= {"cluster": self.cluster_label} if self.cluster_label else {}
+        return reverse("queue", args=[self.queue.uid]) + (f"?{urlencode(query)}" if query else "")
 
     def walk(self) -> Iterator["Pool"]:
         yield self
@@ -65,9 +72,10 @@ class Pool:
         return [*self.parent.ancestors(), self.parent] if self.parent else []
 
     def is_visible_to(self, access: Access) -> bool:
-        if access.namespaces is None or self.queue.system != System.KUEUE:
-            return not access.sees_nothing
-        return any(each.queue.namespace in access.namespaces for each in self.walk())
+        access = access.within(self.queue.cluster_id)
+        if (seen := access.namespaces) is None or self.queue.system != System.KUEUE:
+            return bool(access.clusters)
+        return any(each.queue.namespace in seen for each in self.walk())
 
     @cached_property
     def balances(self) -> list[Balance]:
@@ -147,9 +155,13 @@ class Pools:
 
     def __init__(self, access: Access) -> None:
         rows = Queue.objects.filter(cluster__in=access.clusters, deleted_at=None).order_by(
-            "system", "name", "namespace"
+            "cluster", "system", "name", "namespace"
         )
-        self._named = {(row.source, row.namespace, row.name): Pool(row) for row in rows}
+        self._label = access.label
+        self._named = {
+            (row.cluster_id, row.source, row.namespace, row.name): Pool(row, self._label(row.cluster_id))
+            for row in rows
+        }
         for pool in list(self._named.values()):
             parent = self._parent_of(pool.queue)
             if parent and pool not in (parent, *parent.ancestors()):  # Cohorts can name each other.
@@ -158,24 +170,31 @@ class Pools:
         self.all = list(self._named.values())
         self.roots = [pool for pool in self.all if not pool.parent]
         self._entered = {
-            (pool.queue.system, pool.queue.namespace, pool.queue.name): pool
+            (pool.queue.cluster_id, pool.queue.system, pool.queue.namespace, pool.queue.name): pool
             for pool in self.all
             if pool.queue.namespace or pool.queue.system != System.KUEUE
         }
 
-    def entered(self, system: str, namespace: str, name: str) -> Pool | None:
+    def entered(self, cluster_id: int, system: str, namespace: str, name: str) -> Pool | None:
         """The queue that a job in that namespace means by that name."""
-        return self._entered.get((system, namespace if system == System.KUEUE else "", name))
+        return self._entered.get((cluster_id, system, namespace if system == System.KUEUE else "", name))
 
     def with_uid(self, uid: str) -> Pool | None:
-        return next((pool for pool in self.all if pool.queue.uid == uid), None)
+        """None unless there is just one."""
+        found = [pool for pool in self.all if pool.queue.uid == uid]
+        return found[0] if len(found) == 1 else None
 
     def _parent_of(self, queue: Queue) -> Pool | None:
         if not queue.parent:
             return None
         if queue.system != System.KUEUE or queue.namespace:
             return self._named.get(
-                (kueue.CLUSTER_QUEUE.key if queue.namespace else queue.source, "", queue.parent)
+                (
+                    queue.cluster_id,
+                    kueue.CLUSTER_QUEUE.key if queue.namespace else queue.source,
+                    "",
+                    queue.parent,
+                )
             )
         named = Queue(
             uid=f"cohort:{queue.parent}",
@@ -186,4 +205,6 @@ class Pools:
             name=queue.parent,
             state="Open",
         )
-        return self._named.setdefault((named.source, "", named.name), Pool(named))
+        return self._named.setdefault(
+            (queue.cluster_id, named.source, "", named.name), Pool(named, self._label(queue.cluster_id))
+        )

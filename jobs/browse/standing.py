@@ -16,7 +16,7 @@ from jobs.queues.facts import HOPELESS
 from jobs.queues.forecast import Range
 
 _READ = (
-    *("job_uid", "system", "namespace", "queue", "in_line", "requests", "roles", "divisible"),
+    *("cluster", "job_uid", "system", "namespace", "queue", "in_line", "requests", "roles", "divisible"),
     *("reason", "message", "raw_message", "preempted_by", "gang_reserved", "gang_size"),
 )
 _ABOUT_QUOTA = ("", "WaitingForQuota", "Preempted")
@@ -61,12 +61,15 @@ def _explained(
     entries: list[QueueEntry], jobs: dict[str, Any], access: Access, known: Line | None
 ) -> Iterator[tuple[str, Standing]]:
     pools, starts_in, link_to = Pools(access), cache(likely.likely_starts), cache(Pool.get_absolute_url)
-    line_of = cache(lambda pool: known if known and known.pool.queue.uid == pool.queue.uid else Line(pool))
+    line_of = cache(lambda pool: known if known and known.pool.queue.id == pool.queue.id else Line(pool))
     winners = [entry.preempted_by for entry in entries if entry.preempted_by]
     names = dict(Job.objects.visible_to(access).filter(uid__in=winners).values_list("uid", "name"))
     for entry in entries:
-        job, pool = jobs[entry.job_uid], pools.entered(entry.system, entry.namespace, entry.queue)
-        if entry.system != job.queue_system:
+        job, pool = (
+            jobs[entry.job_uid],
+            pools.entered(entry.cluster_id, entry.system, entry.namespace, entry.queue),
+        )
+        if (entry.cluster_id, entry.system) != (job.cluster_id, job.queue_system):
             continue
         line = line_of(pool.line) if pool and entry.in_line and job.state == State.QUEUED else None
         place = line.place_of(entry.id) if line else None

@@ -18,8 +18,10 @@ from jobs.queues.facts import System
 
 
 def offer(access: Access) -> Offer:
-    if not (cluster := Cluster.objects.filter(id__in=access.clusters).first()):
+    """Nothing, until `access` is within one cluster."""
+    if len(access.clusters) != 1:
         return Offer({})
+    cluster = Cluster.objects.get(id=access.cluster_id)
     versions = dict(
         KindStatus.objects.filter(cluster=cluster).exclude(version="").values_list("source", "version")
     )

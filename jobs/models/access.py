@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, Group, User
 from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
@@ -13,6 +14,7 @@ from jobs.kinds.priorities import HIGHEST_USER_PRIORITY
 from jobs.models.clusters import Cluster
 
 ALL_NAMESPACES = "*"
+READ_ONLY = "This Runyard is read-only, so it changes nothing in any cluster."
 NAMESPACE_PATTERN = r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 
 
@@ -37,6 +39,9 @@ class Grant(models.Model):
         ],
         help_text="A namespace, or * for all of them.",
     )
+    cluster = models.ForeignKey(
+        Cluster, models.CASCADE, null=True, blank=True, related_name="+", help_text="If empty, all of them."
+    )
     max_priority = models.IntegerField(
         "highest priority",
         null=True,
@@ -60,7 +65,8 @@ class Grant(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.user or self.group}: {self.role} in {self.namespace}"
+        where = f" on {self.cluster}" if self.cluster else ""
+        return f"{self.user or self.group}: {self.role} in {self.namespace}{where}"
 
     def clean(self) -> None:
         if self.max_priority is not None and self.role != Role.MEMBER:
@@ -73,16 +79,23 @@ class Right:
     namespace: str
     max_priority: int | None
     allow_privileged: bool
+    cluster: int | None = None
 
 
 @dataclass(frozen=True)
 class Access:
-    """One person's rights at one moment, as a value: equal ones see equal pages."""
+    """One person's rights at one moment, as a value: equal ones see equal pages.
+
+    Ask about a namespace `within` its cluster. Over several clusters only grants for all of them count,
+    so a question that forgets its cluster can never allow too much.
+    """
 
     username: str = ""
     superuser: bool = False
     rights: frozenset[Right] = frozenset()
-    clusters: tuple[int, ...] = ()
+    clusters: tuple[int, ...] = ()  # Those that may be seen, unless narrowed to fewer.
+    names: tuple[tuple[int, str], ...] = ()  # Of all that may be seen, however it is narrowed.
+    read_only: bool = False
 
     @classmethod
     def of(cls, user: User | AnonymousUser) -> "Access":
@@ -95,9 +108,50 @@ class Access:
         grants = Grant.objects.filter(models.Q(user__in=ids) | models.Q(group__user__in=ids))
         for user, group_member, *right in grants.values_list("user", "group__user", *Right.__slots__):
             rights[user or group_member].add(Right(*right))
-        clusters = tuple(Cluster.objects.filter(configured=True).order_by("id").values_list("id", flat=True))
+        clusters = dict(Cluster.objects.filter(configured=True).order_by("name").values_list("id", "name"))
+
+        def access(name: str, superuser: bool, granted: set[Right]) -> "Access":
+            held = frozenset(right for right in granted if right.cluster in (None, *clusters))
+            reach = {right.cluster for right in held}
+            seen = {id_: each for id_, each in clusters.items() if superuser or reach & {None, id_}}
+            return cls(name, superuser, held, tuple(seen), tuple(seen.items()), settings.READ_ONLY)
+
         users = User.objects.filter(id__in=ids, is_active=True).values_list("id", "username", "is_superuser")
-        return {id_: cls(name, superuser, frozenset(rights[id_]), clusters) for id_, name, superuser in users}
+        return {id_: access(name, superuser, rights[id_]) for id_, name, superuser in users}
+
+    def within(self, cluster_id: int) -> "Access":
+        if self.clusters == (cluster_id,):
+            return self
+        return replace(self, clusters=(cluster_id,) if cluster_id in self.clusters else ())
+
+    def only(self, name: str) -> "Access":
+        """Within the cluster of that name, if one is given. One that may not be seen is as good as none."""
+        named = tuple(id_ for id_, each in self.names if each == name and id_ in self.clusters)
+        return replace(self, clusters=named) if name else self
+
+    @property
+    def everywhere(self) -> "Access":
+        return replace(self, clusters=tuple(id_ for id_, _ in self.names))
+
+    @property
+    def as_member(self) -> "Access":
+        """Without the grants that only let one look."""
+        return replace(self, rights=frozenset(right for right in self.rights if right.role != Role.VIEWER))
+
+    @property
+    def cluster_id(self) -> int:
+        """Of the one that it is narrowed to."""
+        (only,) = self.clusters
+        return only
+
+    @property
+    def choices(self) -> list[str]:
+        """The names of the clusters, for someone who has several to tell apart."""
+        return [name for _, name in self.names] if len(self.names) > 1 else []
+
+    def label(self, cluster_id: int) -> str:
+        """Its name, for someone who has several to tell apart."""
+        return dict(self.names).get(cluster_id, "") if len(self.names) > 1 else ""
 
     @property
     def shared(self) -> "Access":
@@ -107,29 +161,43 @@ class Access:
 
     @property
     def namespaces(self) -> list[str] | None:
-        """Those that may be seen; None means all."""
-        named = {right.namespace for right in self.rights}
+        """Those that may be seen in any of its clusters; None means all."""
+        named = {right.namespace for right in self.rights if right.cluster in (None, *self.clusters)}
         return None if self.superuser or ALL_NAMESPACES in named else sorted(named)
 
     @property
     def sees_nothing(self) -> bool:
-        return self.namespaces == []
+        return not (self.superuser or self.rights)
 
     @property
     def submits_somewhere(self) -> bool:
-        return self.superuser or any(right.role != Role.VIEWER for right in self.rights)
+        return not self.why_submits_nowhere
+
+    @property
+    def why_submits_nowhere(self) -> str:
+        if self.read_only:
+            return READ_ONLY
+        is_member = self.superuser or any(right.role != Role.VIEWER for right in self.rights)
+        return "" if is_member else "You may not submit jobs: that takes the role of member."
+
+    @property
+    def submits_in(self) -> list[int]:
+        """The clusters with a namespace in which they are more than a viewer."""
+        return [id_ for id_ in self.clusters if self.as_member.within(id_).namespaces != []]
 
     def can_submit(self, namespace: str) -> bool:
-        return self.superuser or bool(self._writing(namespace))
+        return not self.why_not_submit(namespace)
 
     def can_see_env(self, namespace: str) -> bool:
-        return self.can_submit(namespace)
+        return self.superuser or bool(self._writing(namespace))
 
     def can_act(self, namespace: str, owner: str) -> bool:
         return not self.why_not_act(namespace, owner)
 
     def why_not_submit(self, namespace: str) -> str:
-        return "" if self.can_submit(namespace) else f"You may only view {namespace}."
+        if self.read_only:
+            return READ_ONLY
+        return "" if self.superuser or self._writing(namespace) else f"You may only view {namespace}."
 
     def why_not_act(self, namespace: str, owner: str) -> str:
         if reason := self.why_not_submit(namespace):
@@ -154,5 +222,9 @@ class Access:
 
     def _writing(self, namespace: str) -> list[Right]:
         return [
-            r for r in self.rights if r.role != Role.VIEWER and r.namespace in (namespace, ALL_NAMESPACES)
+            right
+            for right in self.rights
+            if right.role != Role.VIEWER
+            and right.namespace in (namespace, ALL_NAMESPACES)
+            and (right.cluster is None or self.clusters == (right.cluster,))
         ]

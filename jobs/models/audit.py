@@ -48,6 +48,24 @@ class AuditEntry(models.Model):
         return cls(**named, **fields)
 
 
+class Receipt(models.Model):
+    """What a request with a one-time key is creating. See jobs/actions/once.py."""
+
+    key = models.TextField(help_text="A digest of the user and their key.")
+    part = models.TextField(help_text="Which of the request's objects it is.")
+    request = models.TextField(help_text="A digest of what was asked.")
+    name = models.TextField()
+    sent = models.BooleanField(default=False)
+    uid = models.TextField("UID", blank=True)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["key", "part"], name="one_receipt_per_part")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class WaitingResume(models.Model):
     """A resume that is held back until the job's old pods are gone."""
 

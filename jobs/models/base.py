@@ -1,3 +1,4 @@
+from collections import defaultdict
 from typing import Self, TypeVar
 
 from django.db import models
@@ -12,8 +13,15 @@ class ScopedQuerySet(models.QuerySet[Row]):
     """Rows that belong to a cluster and a namespace."""
 
     def visible_to(self, access: Access) -> Self:
-        rows = self.filter(cluster__in=access.clusters)
-        return rows if access.namespaces is None else rows.filter(namespace__in=access.namespaces)
+        # Clusters with the same namespaces share a condition, so usually there is just one.
+        alike = defaultdict(list)
+        for cluster_id in access.clusters:
+            names = access.within(cluster_id).namespaces
+            alike[None if names is None else tuple(names)].append(cluster_id)
+        scope = models.Q()
+        for granted, ids in alike.items():
+            scope |= models.Q(cluster__in=ids, **({} if granted is None else {"namespace__in": granted}))
+        return self.filter(scope) if alike else self.none()
 
 
 class Mirrored(models.Model):

@@ -12,10 +12,11 @@ class QueueQuerySet(ScopedQuerySet["Queue"]):
     def visible_to(self, access: Access) -> Self:
         """The queues of the namespaces that may be seen, those that they feed, and those open to all."""
         own = super().visible_to(access).filter(deleted_at=None)
-        if access.namespaces is None:
+        if all(access.within(each).namespaces is None for each in access.clusters):
             return own
-        fed = models.Q(source=kueue.CLUSTER_QUEUE.key, name__in=own.values("parent"))
-        shared = self.filter(cluster__in=[] if access.sees_nothing else access.clusters, deleted_at=None)
+        feeders = own.filter(cluster=models.OuterRef("cluster"), parent=models.OuterRef("name"))
+        fed = models.Q(models.Exists(feeders), source=kueue.CLUSTER_QUEUE.key)
+        shared = self.filter(cluster__in=access.clusters, deleted_at=None)
         return shared.filter(models.Q(id__in=own.values("id")) | fed | ~models.Q(system=System.KUEUE))
 
 
@@ -110,9 +111,7 @@ class QueueEntry(Mirrored):
 
 class PriorityClassQuerySet(ScopedQuerySet["PriorityClass"]):
     def visible_to(self, access: Access) -> Self:
-        return (
-            self.none() if access.sees_nothing else self.filter(cluster__in=access.clusters, deleted_at=None)
-        )
+        return self.filter(cluster__in=access.clusters, deleted_at=None)
 
 
 class PriorityClass(Mirrored):

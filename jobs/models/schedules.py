@@ -89,7 +89,8 @@ class Schedule(Mirrored):
         return Job.objects.filter(schedule_uid=self.uid, cluster=self.cluster_id, namespace=self.namespace)
 
     def manifest_for(self, access: Access) -> Json:
-        return mapping(self.manifest if access.can_see_env(self.namespace) else copies.masked(self.manifest))
+        is_open = access.within(self.cluster_id).can_see_env(self.namespace)
+        return mapping(self.manifest if is_open else copies.masked(self.manifest))
 
 
 class Gap(models.Model):

@@ -20,9 +20,7 @@ class Runtime(Mirrored):
 class TemplateQuerySet(ScopedQuerySet["JobTemplate"]):
     def visible_to(self, access: Access) -> Self:
         """Not to viewers, since it holds environment values."""
-        rows = super().visible_to(access)
-        named = rows.values_list("namespace", flat=True).distinct()
-        return rows.filter(namespace__in=[name for name in named if access.can_submit(name)])
+        return super().visible_to(access.as_member)
 
 
 class JobTemplate(models.Model):

@@ -43,7 +43,7 @@ def _wants(subscription: Subscription, access: Access, event: Event) -> bool:
         any(occasion in subscription.events for occasion in event.occasions)
         and event.seen_at >= subscription.since
         and event.subject.cluster_id in access.clusters
-        and not why_silent(subscription, access, event.subject.namespace)
+        and not why_silent(subscription, access.within(event.subject.cluster_id), event.subject.namespace)
     )
 
 

@@ -43,7 +43,7 @@ def test_a_job_tied_to_a_flavor_waits_for_it_and_preempts_only_there(feed):
     assert waiting(feed)["asker"].message == "Short of quota: it needs 2 GPU (a100), and 0 are free."
     (outlook,) = outlooks(Job.objects.get(name="asker"), [PriorityClass(value=9)], everyone(feed))
     assert outlook.may_preempt == ("on-a100",)
-    assert gpu_capacity(Pools(everyone(feed)).entered("Kueue", "speech", "gpu").line) == 0
+    assert gpu_capacity(Pools(everyone(feed)).entered(feed.cluster.id, "Kueue", "speech", "gpu").line) == 0
 
 
 def test_roles_can_take_a_flavor_each(feed):

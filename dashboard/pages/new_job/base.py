@@ -15,6 +15,8 @@ from django_htmx.middleware import HtmxDetails
 
 from dashboard.pages.new_job import timing
 from jobs.actions import Actor, Result, Submission, rerun, submit, templates
+from jobs.actions.aiming import aimed_if_clear
+from jobs.actions.once import Once, key_for_form
 from jobs.actions.reading import Source
 from jobs.actions.scheduling import ScheduleSubmission, is_schedule, save_schedule
 from jobs.formats import manifests
@@ -33,10 +35,37 @@ def for_members(view: View) -> Callable[[HttpRequest], HttpResponse]:
     def guarded(request: HttpRequest) -> HttpResponse:
         actor = Actor.of(request.user, "page")
         if request.method == "GET" and not actor.access.submits_somewhere:
-            return render(request, "new_job/refused.html", status=403)
+            return render(request, "new_job/refused.html", {"access": actor.access}, status=403)
         return view(request, actor)
 
     return guarded
+
+
+def in_one_cluster(view: View) -> View:
+    """That of what it starts from, or the one named, or the only one. Otherwise it asks first."""
+
+    @wraps(view)
+    def aimed(request: HttpRequest, actor: Actor) -> HttpResponse:
+        is_get = request.method == "GET"
+        if start := earlier_of(request, actor) or (is_get and template_to_use(request, actor.access)):
+            actor = actor.within(start.cluster_id)
+        else:
+            actor = aimed_if_clear(actor.only(request.POST.get("cluster") or request.GET.get("cluster", "")))
+        if is_get and actor.access.names and len(actor.access.submits_in) != 1:
+            return render(request, "new_job/choose.html", shared_context(request, actor.access))
+        return view(request, actor.keyed(Once.of_form(request)))
+
+    return aimed
+
+
+def shared_context(request: HttpRequest, access: Access) -> dict[str, Any]:
+    usable = access.submits_in
+    return {
+        "access": access,
+        "key": key_for_form(request),
+        "aimed_at": access.label(usable[0]) if len(usable) == 1 else "",
+        "destinations": [dict(access.names)[each] for each in access.everywhere.submits_in],
+    }
 
 
 def earlier_of(request: HttpRequest, actor: Actor) -> Job | Schedule | None:
@@ -48,7 +77,7 @@ def earlier_of(request: HttpRequest, actor: Actor) -> Job | Schedule | None:
         earlier = get_object_or_404(Schedule.objects.visible_to(actor.access), uid=uid)
     else:
         return None
-    if not actor.access.can_submit(earlier.namespace):
+    if not actor.access.within(earlier.cluster_id).can_see_env(earlier.namespace):
         raise PermissionDenied
     return earlier
 

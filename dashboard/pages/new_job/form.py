@@ -33,6 +33,7 @@ _NO_IMAGE_YET = "your-image"
 
 
 @base.for_members
+@base.in_one_cluster
 def form(request: HttpRequest, actor: Actor) -> HttpResponse:
     earlier = base.earlier_of(request, actor)
     if request.method == "POST":
@@ -76,7 +77,7 @@ def page(
         for role, label in ROLE_LABELS.items()
     ]
     context = {
-        "access": access,
+        **base.shared_context(request, access),
         "f": inputs,
         "roles": roles,
         "parts": parts,
@@ -113,7 +114,7 @@ def _posted(request: HttpRequest, actor: Actor, earlier: Job | Schedule | None) 
         return response
     manifest = submission.drafts[0].manifest if submission.drafts else {}
     if manifest and request.POST.get("intent") == "yaml":
-        written = rerun.as_written(manifest, Cluster.objects.get(id=actor.access.clusters[0]))
+        written = rerun.as_written(manifest, Cluster.objects.get(id=actor.access.cluster_id))
         written["metadata"]["name"] = written["metadata"]["name"].removesuffix(RUN_SUFFIX)
         return manifest_page.page(
             request, actor.access, Submission(manifests.dump(written)), {"earlier": earlier}

@@ -15,6 +15,7 @@ from jobs.models import Access, Outcome, Schedule
 
 
 @base.for_members
+@base.in_one_cluster
 def editor(request: HttpRequest, actor: Actor) -> HttpResponse:
     earlier = base.earlier_of(request, actor)
     if request.method == "GET":
@@ -48,7 +49,7 @@ def page(
     request: HttpRequest, access: Access, submission: Submission, extra: Json | None = None, status: int = 200
 ) -> HttpResponse:
     context = {
-        "access": access,
+        **base.shared_context(request, access),
         "submission": submission,
         "namespaces": starters.namespaces(access),
         **timing.context(request, (extra or {}).get("earlier")),

@@ -13,6 +13,7 @@ from jobs.models import JobTemplate
 
 
 @base.for_members
+@base.in_one_cluster
 def import_job(request: HttpRequest, actor: Actor) -> HttpResponse:
     source, problems = request.POST.get("source", ""), []
     if request.method == "POST":
@@ -23,7 +24,7 @@ def import_job(request: HttpRequest, actor: Actor) -> HttpResponse:
             )
         except BadInput as error:
             problems = [(each, "") for each in error.problems]
-    context = {"access": actor.access, "source": source, "problems": problems}
+    context = {**base.shared_context(request, actor.access), "source": source, "problems": problems}
     return render(request, "new_job/import.html", context, status=400 if problems else 200)
 
 
@@ -32,7 +33,12 @@ def list_templates(request: HttpRequest, actor: Actor) -> HttpResponse:
     if request.method == "POST":
         result = templates.delete(actor, base.template_numbered(request.POST.get("delete", ""), actor.access))
         messages.add_message(request, messages.SUCCESS if result.accepted else messages.ERROR, result.message)
-        return redirect("templates")
-    found = JobTemplate.objects.visible_to(actor.access).defer("source").order_by("namespace", "name")
-    rows = [(each, actor.access.can_act(each.namespace, each.owner)) for each in found]
-    return render(request, "new_job/templates.html", {"access": actor.access, "templates": rows})
+        return redirect(request.get_full_path())
+    access = actor.access.only(request.GET.get("cluster", ""))
+    found = JobTemplate.objects.visible_to(access).defer("source").order_by("namespace", "name")
+    rows = [(each, access.within(each.cluster_id).can_act(each.namespace, each.owner)) for each in found]
+    return render(
+        request,
+        "new_job/templates.html",
+        {"access": access, "templates": rows, "aimed_at": request.GET.get("cluster")},
+    )

@@ -36,7 +36,7 @@ def columns(report: Report, label: Callable[[str], str], jobs_url: str) -> dict[
     for index, step in enumerate(report.steps):
         when, top = step.since.strftime(_STEP_FORMATS[report.period.step]), float(_BASE)
         stack = [
-            (label(name), colour, step.gpu_hours.get(name, 0), {report.by: name})
+            (label(name), colour, step.gpu_hours.get(name, 0), report.group(name))
             for name, colour in leading.items()
         ]
         stack.append(

@@ -24,6 +24,7 @@ _WORDS = {
     "queue": "queue",
     "kind": "kind",
     "gpu_type": "GPU type",
+    "cluster": "cluster",
 }
 _UNNAMED = {"owner": "Not recorded", "queue": "No queue"}
 
@@ -42,11 +43,13 @@ def usage(request: HttpRequest) -> HttpResponse:
         found = report(access, query)
     except BadInput as error:
         return render(request, "usage/page.html", context | {"error": error}, status=400)
-    context |= _controls(found, asked) | _figures(found) | {"export": urlencode(query | {"format": "csv"})}
+    context |= (
+        _controls(found, asked, access) | _figures(found) | {"export": urlencode(query | {"format": "csv"})}
+    )
     return render(request, "usage/page.html", context)
 
 
-def _controls(found: Report, asked: dict[str, str]) -> dict[str, Any]:
+def _controls(found: Report, asked: dict[str, str], access: Access) -> dict[str, Any]:
     def link(**changes: str) -> str:
         return "?" + urlencode({name: value for name, value in (asked | changes).items() if value})
 
@@ -65,11 +68,15 @@ def _controls(found: Report, asked: dict[str, str]) -> dict[str, Any]:
             (name, link(since=str(each[0]), until=str(each[1])), each == days)
             for name, each in periods.items()
         ],
-        "tabs": [(words, link(by=name), name == found.by) for name, words in _WORDS.items()],
+        "tabs": [
+            (words, link(by=name), name == found.by)
+            for name, words in _WORDS.items()
+            if name != "cluster" or access.choices
+        ],
         "chips": [(_WORDS[name], value, link(**{name: ""})) for name, value in found.filters.items()],
         "narrow": link(
             **{
-                found.by: "",
+                **dict.fromkeys(found.group(""), ""),
                 "by": next((n for n in UsageGroup.BY if n != found.by and n not in asked), found.by),
             }
         ),
@@ -80,12 +87,13 @@ def _figures(found: Report) -> dict[str, Any]:
     jobs_url = reverse("jobs")
 
     def label(name: str) -> str:
-        return name or _UNNAMED.get(found.by, "Not named")
+        bare = found.group(name)[found.by]
+        return name if bare else name + _UNNAMED.get(found.by, "Not named")
 
     def links(each: Figures, **filters: str) -> dict[str, Any]:
         return {
             "label": label(each.name),
-            "value": each.name or NONE,
+            "query": urlencode({name: value or NONE for name, value in filters.items()}),
             "figures": each,
             "alive": f"{jobs_url}?{found.jobs_query(None, finished=False, **filters)}",
             "finished": f"{jobs_url}?{found.jobs_query(None, finished=True, **filters)}",
@@ -102,7 +110,7 @@ def _figures(found: Report) -> dict[str, Any]:
             ]
         )
 
-    rows = [links(each, **{found.by: each.name}) for each in found.groups[:SHOWN_GROUPS]]
+    rows = [links(each, **found.group(each.name)) for each in found.groups[:SHOWN_GROUPS]]
     first, last = _days(found)
     days = f"{first:%-d %b %Y}" + f" to {last:%-d %b %Y}" * (first != last)
     return {

@@ -4,6 +4,8 @@ from itertools import pairwise
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
+from django.db.models import F, TextField, Value
+from django.db.models.functions import Concat
 from django.utils import timezone
 from django_filters import CharFilter, ChoiceFilter
 
@@ -18,10 +20,13 @@ from jobs.history.periods import Period, period_of
 from jobs.kinds.facts import State
 from jobs.models import Access, UsageBucket, UsageGroup
 
+GROUPINGS = (*UsageGroup.BY, "cluster")
+_OF_ONE_CLUSTER = ("namespace", "queue")  # In another cluster, the same name is another thing.
+
 
 class UsageQuery(GroupFilter):
     by = ChoiceFilter(
-        choices=[(name, name) for name in UsageGroup.BY], method="keep", help_text="By default `namespace`."
+        choices=[(name, name) for name in GROUPINGS], method="keep", help_text="By default `namespace`."
     )
     since = CharFilter(
         method="keep", help_text="The first day, or a time. By default, 30 days before the end."
@@ -67,6 +72,12 @@ class Report:
     steps: list[Step]
     failures_by_cause: dict[str, int]  # The most first.
     failures_by_node: dict[str, int]
+    is_qualified: bool = False  # Whether each group is named `cluster/name`.
+
+    def group(self, name: str) -> dict[str, str]:
+        """The filters that pick one out."""
+        cluster, _, bare = name.rpartition("/")
+        return {"cluster": cluster, self.by: bare} if self.is_qualified else {self.by: name}
 
     @property
     def since(self) -> datetime:
@@ -91,8 +102,13 @@ def report(access: Access, query: dict[str, str]) -> Report:
     by, zone = query.get("by") or UsageGroup.BY[0], _zone(query.get("time_zone", ""))
     period = period_of(query.get("since", "").strip(), query.get("until", "").strip(), zone, now)
     moment, edges = int(now.timestamp()), period.edges
-    (used,) = amounts(buckets, by, RATES, (period.start, period.end), moment, "preemptions")
-    ended = endings(buckets, by, period.start, period.end)
+    is_qualified = by in _OF_ONE_CLUSTER and len(access.only(query.get("cluster", "").strip()).clusters) > 1
+    column = "cluster__name" if by == "cluster" else "qualified" if is_qualified else by
+    if is_qualified:
+        both = Concat(F("group__cluster__name"), Value("/"), F(f"group__{by}"), output_field=TextField())
+        buckets = buckets.annotate(group__qualified=both)
+    (used,) = amounts(buckets, column, RATES, (period.start, period.end), moment, "preemptions")
+    ended = endings(buckets, column, period.start, period.end)
     figures = [
         _figures(
             name, {what: each.get(name, 0) for what, each in used.items()}, ended.by_name.get(name, Endings())
@@ -102,7 +118,7 @@ def report(access: Access, query: dict[str, str]) -> Report:
     return Report(
         period,
         by,
-        {name: query[name] for name in UsageGroup.BY if query.get(name)},
+        {name: query[name] for name in GROUPINGS if query.get(name)},
         _figures("", {what: sum(each.values()) for what, each in used.items()}, ended.total),
         sorted(figures, key=lambda each: (-each.gpu_hours, -each.cpu_hours, each.name)),
         [
@@ -112,11 +128,12 @@ def report(access: Access, query: dict[str, str]) -> Report:
                 {name: each / HOUR for name, each in step["gpu"].items()},
             )
             for (start, end), step in zip(
-                pairwise(edges), amounts(buckets, by, ("gpu",), edges, moment), strict=True
+                pairwise(edges), amounts(buckets, column, ("gpu",), edges, moment), strict=True
             )
         ],
         dict(ended.reasons.most_common()),
         dict(ended.nodes.most_common()),
+        is_qualified,
     )
 
 
