@@ -12,6 +12,7 @@ from dashboard.pages.life_bar import life_bar
 from dashboard.pages.live_page import LivePage, Snapshot, element
 from jobs import hints
 from jobs.actions.suspend import Suspend
+from jobs.browse.notices import notices
 from jobs.browse.postmortem import postmortem
 from jobs.browse.standing import standings
 from jobs.browse.timeline import timeline
@@ -35,6 +36,7 @@ class JobPage(LivePage):
     def fill(self, snapshot: Snapshot) -> None:
         job = visible_job(self.access, self.kwargs["uid"])
         access, manifest = self.access.within(job.cluster_id), job.manifest.load()
+        self.notices = notices(access, self.sources)
         roles = job.job_kind.roles(manifest)
         resuming = WaitingResume.objects.filter(job=job).exists()
         pods, moments = job.pods(), timeline(job)

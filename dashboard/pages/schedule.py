@@ -11,6 +11,7 @@ from dashboard.pages.schedules import SchedulesPage, offered
 from jobs import hints
 from jobs.browse import runs
 from jobs.browse.filters import JobFilter
+from jobs.browse.notices import notices
 from jobs.browse.paging import Page, page_of
 from jobs.formats import manifests
 from jobs.kinds.facts import EPOCH
@@ -29,6 +30,7 @@ class SchedulePage(LivePage):
 
     def fill(self, snapshot: Snapshot) -> None:
         schedule = _visible(self.access, self.kwargs["uid"])
+        self.notices = notices(self.access.within(schedule.cluster_id), self.sources)
         snapshot.context = {"schedule": schedule}
         (recent,), counts = runs.recent([schedule]), runs.tally(schedule)
         rate, page = runs.success_rate(counts), page_of(schedule.runs(), self.query, JobFilter.ORDERINGS[:1])

@@ -105,9 +105,7 @@ def test_a_grant_counts_only_in_its_cluster(two, people):
         assert "hunter2" in read(people.owner, path.format(alfa.job.uid))
         assert "hunter2" not in read(people.owner, path.format(bravo.job.uid))
     assert "hunter2" not in read(people.owner, f"/api/v1/schedules/{nightly.uid}/")
-    assert "hunter2" not in read(
-        people.owner, f"/compare/?uid={alfa.job.uid}&uid={bravo.job.uid}&whole=on"
-    )
+    assert "hunter2" not in read(people.owner, f"/compare/?uid={alfa.job.uid}&uid={bravo.job.uid}&whole=on")
     assert people.owner.get(f"/jobs/new/yaml/?rerun={bravo.job.uid}&cluster=alfa").status_code == 403
     for verb in ("cancel", "rerun"):
         assert post(people.owner, f"jobs/{bravo.job.uid}/{verb}/").status_code == 403
@@ -169,6 +167,7 @@ def test_a_cluster_that_is_down_is_named(two, people):
     Cluster.objects.filter(name="bravo").update(trouble="no answer", trouble_since=timezone.now())
     assert "The cluster bravo has not answered" in read(people.owner, "/jobs/")
     assert "has not answered" not in read(people.owner, "/jobs/?cluster=alfa")
+    assert "has not answered" not in read(people.owner, two[0].job.get_absolute_url())
 
 
 def test_notifications_follow_the_grant_in_the_jobs_cluster(two, people):

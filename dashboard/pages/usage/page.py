@@ -87,8 +87,9 @@ def _figures(found: Report) -> dict[str, Any]:
     jobs_url = reverse("jobs")
 
     def label(name: str) -> str:
-        bare = found.group(name)[found.by]
-        return name if bare else name + _UNNAMED.get(found.by, "Not named")
+        group = found.group(name)  # The name comes first, since a chart cuts off the end.
+        where = f" on {group['cluster']}" if found.is_qualified else ""
+        return (group[found.by] or _UNNAMED.get(found.by, "Not named")) + where
 
     def links(each: Figures, **filters: str) -> dict[str, Any]:
         return {
