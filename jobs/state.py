@@ -10,7 +10,7 @@ from enum import Enum, auto
 
 from jobs.formats.objects import INT32_MAX, Json, annotation, condition, dig, text
 from jobs.kinds.base import SUSPENDED_FIELD, JobKind
-from jobs.kinds.facts import State, Verdict, is_deleting, sentence
+from jobs.kinds.facts import PREEMPTIONS, State, Verdict, is_deleting, sentence
 from jobs.kinds.pods import PodFacts, first_to_fail
 from jobs.kinds.runtimes import RuntimeName
 from jobs.limits import steps
@@ -121,6 +121,10 @@ def _while_present(situation: Situation) -> Verdict:
     if activity.reason == "Restarting" and (pod := first_to_fail(pods)):
         return replace(activity, message=f"{pod.name} {pod.failure}")
     if not activity.reason and (stuck := _stuck(pods)):
+        if any(pod.failure_reason in PREEMPTIONS for pod in pods) and not any(
+            pod.unfinished and pod.phase == "Running" for pod in pods
+        ):
+            return _pending(pods)  # Its operator goes on calling it running, with every pod taken away.
         return replace(activity, reason="Degraded", message=f"{stuck.name} {stuck.message}")
     alive = sum(pod.deleted_at is None and pod.phase != "Failed" for pod in pods)
     dead = first_to_fail([pod for pod in pods if pod.phase == "Failed" and pod.deleted_at is None])

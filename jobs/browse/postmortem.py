@@ -15,6 +15,7 @@ _READING = timedelta(seconds=30)
 @dataclass(frozen=True)
 class PostMortem:
     pod: Pod
+    is_cause: bool  # Or the job got over it.
     container: str
     log: str
     log_missed: str  # Why there is no log.
@@ -33,9 +34,10 @@ def postmortem(job: Job) -> PostMortem | None:
     )
     if not pod:
         return None
+    is_cause = job.state == State.FAILED and job.reason == pod.failure_reason
     if tail := LogTail.objects.filter(pod_uid=pod.uid, cluster=job.cluster_id).first():
         return PostMortem(
-            pod, tail.container, tail.text, tail.missed and f"Its log was missed: {tail.missed}"
+            pod, is_cause, tail.container, tail.text, tail.missed and f"Its log was missed: {tail.missed}"
         )
     is_coming = not pod.deleted_at and pod.failed_at and timezone.now() - pod.failed_at < _READING
-    return PostMortem(pod, "", "", "Its log is being read." if is_coming else "Its log was missed.")
+    return PostMortem(pod, is_cause, "", "", "Its log is being read." if is_coming else "Its log was missed.")

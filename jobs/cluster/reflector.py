@@ -68,8 +68,8 @@ class Reflector(threading.Thread):
         super().__init__(name=f"watch {resource.plural}", daemon=True)
         self.resource = resource
         self.tried = threading.Event()  # Set once the first list has succeeded or failed.
-        self.heard_at = 0.0  # When the server last said anything, in Unix seconds.
-        self._namespace = namespace
+        self.heard_at = 0.0  # When it was last known to be up to date, in Unix seconds.
+        self.namespace = namespace
         self._client = client
         self._emit = emit
         self._timing = timing or Timing()
@@ -100,14 +100,14 @@ class Reflector(threading.Thread):
     def _list(self) -> None:
         uids: set[str] = set()
         version = ""
-        for items, version in self._client.pages(self.resource, self._namespace):  # noqa: B007
+        for items, version in self._client.pages(self.resource, self.namespace):  # noqa: B007
             if self._stopping.is_set():
                 return
             for item in items:
                 uids.add(text(item, "metadata", "uid"))
                 self._emit(Change(self.resource, item))
         self._emit(Listed(self.resource, frozenset(uids)))
-        self._version = version
+        self._version, self.heard_at = version, time.time()
         self.tried.set()
 
     def _watch(self) -> None:
@@ -122,9 +122,9 @@ class Reflector(threading.Thread):
         patience = seconds + self._timing.silence_margin
         began, began_at_version = time.monotonic(), self._version
         with self._client.open(
-            "GET", self.resource.path(self._namespace), query=query, read_seconds=patience
+            "GET", self.resource.path(self.namespace), query=query, read_seconds=patience
         ) as response:
-            self._response, self.heard_at = response, time.time()
+            self._response = response
             if self._stopping.is_set():
                 return
             if self._failures:
@@ -140,6 +140,7 @@ class Reflector(threading.Thread):
                     self._failures = 0
         if not worked:
             raise ClusterError(0, "the watch closed at once")
+        self.heard_at = time.time()
 
     def _handle(self, line: bytes) -> None:
         try:

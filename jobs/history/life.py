@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 from jobs.kinds.facts import FINISHED, PREEMPTIONS, State
 
 HOUR = 3600
+UNSEEN = "Unseen"  # As the reason of a step.
 
 
 class Phase(StrEnum):
@@ -17,7 +18,7 @@ class Phase(StrEnum):
     RUNNING = "running"
     SUSPENDED = "suspended"
     PREEMPTED = "preempted"
-    UNSEEN = "unseen"  # Before it was first seen, where the cluster does not say.
+    UNSEEN = "unseen"  # While nobody watched, where the cluster does not say.
 
 
 WAITING = (Phase.QUEUED, Phase.STARTING, Phase.PREEMPTED)
@@ -39,7 +40,7 @@ class Step(NamedTuple):
     def phase(self) -> Phase:
         if self.state == State.QUEUED and self.reason in PREEMPTIONS:
             return Phase.PREEMPTED
-        return _PHASES.get(self.state, Phase.SUSPENDED)
+        return Phase.UNSEEN if self.reason == UNSEEN else _PHASES.get(self.state, Phase.SUSPENDED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,7 +106,7 @@ def life_of(job: Subject, steps: Sequence[Step], now: datetime) -> Life:
     steps = [step for step in steps[:-1] if step.state != State.LOST] + list(steps[-1:])
     steps = _with_unseen_run(steps, job.started_at)
     spells: list[Spell] = []
-    preempted_at = []
+    preempted_at: list[int] = []
     moment = int(job.created_at.timestamp())
     if steps and int(steps[0].at.timestamp()) > moment:
         known = steps[0].phase in (Phase.QUEUED, Phase.STARTING, Phase.RUNNING)
@@ -116,7 +117,9 @@ def life_of(job: Subject, steps: Sequence[Step], now: datetime) -> Life:
         if spells:
             spells[-1] = replace(spells[-1], end=moment)
             was_admitted = spells[-1].phase in (Phase.STARTING, Phase.RUNNING)
-            if step.reason in PREEMPTIONS and was_admitted:
+            # A job can fail of the very preemption that has just been counted.
+            is_repeat = step.state in FINISHED and preempted_at[-1:] == [spells[-1].start]
+            if step.reason in PREEMPTIONS and was_admitted and not is_repeat:
                 preempted_at.append(moment)
                 _waste_last_attempt(spells)
         if index < len(steps) or step.state not in FINISHED:
@@ -126,6 +129,8 @@ def life_of(job: Subject, steps: Sequence[Step], now: datetime) -> Life:
 
 def _with_unseen_run(steps: list[Step], started_at: datetime | None) -> list[Step]:
     """A job can run and end between two looks, or before the first."""
+    if started_at and steps and steps[0].state == State.RUNNING:
+        return [steps[0]._replace(at=min(started_at, steps[0].at)), *steps[1:]]
     if not started_at or any(step.state == State.RUNNING for step in steps):
         return steps
     for index, step in enumerate(steps):

@@ -33,7 +33,7 @@ _ROLE_LABELS = (
 _IMAGE_TROUBLE = ("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 _STARTING = ("", "ContainerCreating", "PodInitializing")
 # When one replica dies its peers soon follow. Failures further back were retried and got over.
-_BURST = timedelta(minutes=1)
+BURST = timedelta(minutes=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,6 +108,9 @@ def read_pod(pod: Json) -> PodFacts:
         for status in mappings(pod, "status", "containerStatuses")
         for state in mapping(status, "state").values()
     ]
+    earlier = [
+        mapping(status, "lastState", "terminated") for status in mappings(pod, "status", "containerStatuses")
+    ]
     phase = text(pod, "status", "phase") or "Pending"
     finished = phase in ("Succeeded", "Failed")
     reason, message = ("", "") if finished else _obstacle(pod, statuses)
@@ -126,7 +129,9 @@ def read_pod(pod: Json) -> PodFacts:
         gpus=gpus_in(pod_requests(mapping(pod, "spec"))),
         restarts=sum(integer(status, "restartCount") for status in statuses),
         exit_code=max((integer(state, "exitCode") for state in states), default=None) if finished else None,
-        started_at=min(filter(None, (timestamp(state, "startedAt") for state in states)), default=None),
+        started_at=min(
+            filter(None, (timestamp(state, "startedAt") for state in states + earlier)), default=None
+        ),
         finished_at=max(filter(None, (timestamp(state, "finishedAt") for state in states)), default=None),
         failure_reason=failure_reason,
         failure=failure,
@@ -159,7 +164,7 @@ def first_to_fail(pods: Sequence[AnyPod], until: datetime | None = None) -> AnyP
     if not failures:
         return None
     latest = max(at for at, _ in failures)
-    burst = [(at, pod) for at, pod in failures if latest - at <= _BURST]
+    burst = [(at, pod) for at, pod in failures if latest - at <= BURST]
     return min((pod for _, pod in burst), key=blame_order)
 
 

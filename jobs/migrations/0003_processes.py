@@ -9,6 +9,9 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AddField(
+            model_name="queueentry", name="preempted_at", field=models.DateTimeField(blank=True, null=True)
+        ),
         migrations.CreateModel(
             name="Lease",
             fields=[

@@ -128,7 +128,7 @@ class Batch:
         if update.job_uid:
             ledger = self._ledgers[update.job_uid]
             if isinstance(facts, PodFacts):
-                facts = ledger.pods[facts.uid] = facts.after(ledger.pods.get(facts.uid))
+                facts = ledger.receive_pod(facts)
             elif isinstance(facts, EntryFacts):
                 ledger.entries[facts.uid] = facts
             self._settle(update.job_uid)

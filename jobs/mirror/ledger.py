@@ -1,14 +1,16 @@
 """One job in memory during a batch. It is judged after each event, so batching loses no transition."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from typing import Any
 
 from jobs.formats.objects import INT32_MAX, Json, integer, text
+from jobs.history import missed
 from jobs.kinds.base import JobKind, owner_of
 from jobs.kinds.facts import FINISHED, PREEMPTIONS, Facts, State, Verdict, identity
 from jobs.kinds.gpu_types import gpu_type
-from jobs.kinds.pods import PodFacts, first_to_fail
+from jobs.kinds.pods import BURST, PodFacts, first_to_fail
 from jobs.kinds.runtimes import RUNTIME_KEY, without_runtime
 from jobs.limits.policy import in_force
 from jobs.limits.steps import Progress, next_step
@@ -73,11 +75,24 @@ class Ledger:
     facts: JobFacts | None = None
     transitions: list[JobFacts] = field(default_factory=list)
     amended: JobFacts | None = None  # Has a better reason for its latest stored transition.
-    last_seen: datetime | None = None  # Of one that has vanished.
+    last_seen: datetime | None = None  # When its kind was last heard from, before this update.
+    restarted_at: datetime | None = None  # A new start time from its controller.
+    preempted_pod: PodFacts | None = None  # That the scheduler has just taken.
 
     def receive(self, kind: JobKind, manifest: Json) -> None:
         runtime = {RUNTIME_KEY: self.manifest[RUNTIME_KEY]} if RUNTIME_KEY in self.manifest else {}
+        earlier, start = kind.started_at(self.manifest), kind.started_at(manifest)
+        self.restarted_at = start if start != earlier and self.facts and self.facts.started_at else None
         self.kind, self.manifest = kind, without_runtime(manifest) | runtime
+
+    def receive_pod(self, pod: PodFacts) -> PodFacts:
+        pod = pod.after(self.pods.get(pod.uid))
+        if pod.failure_reason in PREEMPTIONS and (at := pod.failed_at):
+            taken = (each.failed_at for each in self.pods.values() if each.failure_reason in PREEMPTIONS)
+            if not any(other and abs(other - at) <= BURST for other in taken):  # A gang is preempted once.
+                self.preempted_pod = pod
+        self.pods[pod.uid] = pod
+        return pod
 
     def settle(self, surroundings: Surroundings, now: datetime) -> None:
         if self.kind is None:
@@ -98,8 +113,9 @@ class Ledger:
             and verdict.state is State.PENDING
         ):
             return  # Its last pod has just gone, and its verdict is on the way.
-        if verdict.state is State.LOST:
+        if self.fate is Fate.VANISHED and not verdict.since:
             verdict = replace(verdict, since=self.last_seen)  # What it did after that is not known.
+        before = before and self._catch_up(before, verdict, entry)
         common, requests = identity(job), self.kind.requests(job)
         moved = before is None or before.state != verdict.state
         since = (
@@ -138,18 +154,37 @@ class Ledger:
             started_at=(before and before.started_at)
             or _first_start(situation, verdict, since, before is None),
             finished_at=since if verdict.state in FINISHED else None,
-            ran_seconds=before.ran_seconds + _spell(before, since, State.RUNNING) if before else 0,
-            waited_seconds=before.waited_seconds + _spell(before, since, State.QUEUED, State.PENDING)
-            if before
-            else 0,
+            **_seconds_until(before, since),
         )
         if step := next_step(self.kind, job, progress_of(self.facts), situation.pods):
             self.facts = replace(self.facts, due_at=step.due)
+        if not before and verdict.state is State.RUNNING and entry and entry.preempted_at:
+            # So that its earlier attempts are not taken for waiting.
+            self.transitions.append(_moved(self.facts, missed.preemption(entry)))
         self._record(before, self.facts, now)
 
+    def _catch_up(self, job: JobFacts, verdict: Verdict, entry: EntryFacts | None) -> JobFacts:
+        restarted_at, self.restarted_at = self.restarted_at, None
+        if job.state == State.RUNNING and (stop := missed.interruption(job.state_since, restarted_at, entry, self.last_seen)):
+            self.transitions.append(job := _moved(job, stop))
+        if job.started_at and job.state in (State.QUEUED, State.PENDING, State.SUSPENDED):
+            starts = [pod.started_at for pod in self.pods.values() if pod.started_at]
+            if start := missed.last_attempt(job.state_since, verdict, starts, restarted_at):
+                self.transitions.append(job := _moved(job, start))
+        return job
+
     def _record(self, before: JobFacts | None, facts: JobFacts, now: datetime) -> None:
-        if before is None or before.state != facts.state:
-            self.transitions.append(_as_preemption(before, facts, self.pods.values()))
+        pod, self.preempted_pod = self.preempted_pod, None
+        moved = before is None or before.state != facts.state
+        if pod and before and before.state in (State.RUNNING, State.PENDING) and not facts.finished_at:
+            since = facts.state_since if moved else now
+            self.transitions.append(
+                replace(
+                    facts, state_since=since, reason=pod.failure_reason, message=f"{pod.name} {pod.failure}"
+                )
+            )
+        elif moved or before is None:
+            self.transitions.append(facts)
         elif (
             facts.state == State.RUNNING
             and before.counted
@@ -167,13 +202,23 @@ class Ledger:
                 self.amended = facts
 
 
-def _as_preemption(before: JobFacts | None, facts: JobFacts, pods: Iterable[PodFacts]) -> JobFacts:
-    """A job whose pod the scheduler took goes back to Pending, and only the pod says why."""
-    if before and before.state == State.RUNNING and facts.state == State.PENDING:
-        for pod in pods:
-            if pod.failure_reason in PREEMPTIONS and pod.failed_at and pod.failed_at >= before.state_since:
-                return replace(facts, reason=pod.failure_reason, message=f"{pod.name} {pod.failure}")
-    return facts
+def _moved(job: JobFacts, to: Verdict) -> JobFacts:
+    since = to.since or job.state_since
+    return replace(
+        job,
+        state=to.state.value,
+        reason=to.reason,
+        message=to.message,
+        state_since=since,
+        **_seconds_until(job, since),
+    )
+
+
+def _seconds_until(job: JobFacts | None, moment: datetime) -> dict[str, Any]:
+    return {
+        "ran_seconds": job.ran_seconds + _spell(job, moment, State.RUNNING) if job else 0,
+        "waited_seconds": job.waited_seconds + _spell(job, moment, State.QUEUED, State.PENDING) if job else 0,
+    }
 
 
 def _failed_node(verdict: Verdict, pods: Sequence[PodFacts]) -> str:

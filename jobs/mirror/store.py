@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 
 from django.db import InterfaceError, InternalError, OperationalError
 from django.db.models import Q
@@ -16,7 +17,7 @@ from jobs.kinds.runtimes import RuntimeName
 from jobs.mirror import rows
 from jobs.mirror.batch import Batch
 from jobs.mirror.sources import PARTS, POLLED, TABLES, JobUpdate, RowUpdate, Update
-from jobs.models import Cluster, Job, KindStatus, PriorityClass, Runtime, SyncState
+from jobs.models import Job, KindStatus, PriorityClass, Runtime, SyncState
 from jobs.queues import kueue
 from jobs.state import Fate, Surroundings
 
@@ -33,6 +34,7 @@ class Complete:
     key: str
     uids: frozenset[str]
     namespace: str = ""  # If the list was of only one.
+    last_seen: datetime | None = None  # When the kind was heard from before.
     outside: tuple[str, ...] = ()  # If it stands for all but these, which alone are watched.
 
 
@@ -73,8 +75,9 @@ class Store:
             self.update([RowUpdate(table, replace(facts, deleted_at=now)) for facts, _ in stored])
         if kind := JOB_KINDS.get(key):
             vanished = set(Job.objects.filter(listed).values_list("uid", flat=True)) - listing.uids
-            seen_at = Cluster.objects.values_list("seen_at", flat=True).get(id=self._cluster_id)
-            self.update([JobUpdate(kind, uid, None, Fate.VANISHED, seen_at) for uid in sorted(vanished)])
+            self.update(
+                [JobUpdate(kind, uid, None, Fate.VANISHED, listing.last_seen) for uid in sorted(vanished)]
+            )
 
     def count_older_jobs(self) -> None:
         """Adds to usage some of the jobs that were gone before it was kept."""

@@ -12,10 +12,11 @@ from django.db import connection
 
 from jobs import hints
 from jobs.cluster import Client, ClusterError
+from jobs.cluster.client import Query
 from jobs.formats.objects import Json
 from jobs.formats.terminal import plain
 from jobs.kinds.facts import sentence
-from jobs.kinds.pods import Crash, PodFacts, blame_order, crash_of
+from jobs.kinds.pods import BURST, Crash, PodFacts, blame_order, crash_of
 from jobs.models import LogTail, Pod
 
 log = logging.getLogger(__name__)
@@ -25,6 +26,7 @@ KEPT_BYTES = 64 * 1024
 KEPT_PER_JOB = 20
 _READ_BYTES = 32 * 1024 * 1024
 _READERS = 4
+_RETRY_SECONDS = (0.2, 1, 3)
 _BACKLOG = 10_000
 _FIRST_FEW, _AT_ONCE = 3, timedelta(seconds=10)  # The rest of a gang that dies together is not the cause.
 _REMEMBERED_JOBS = 2000
@@ -81,6 +83,19 @@ class Tails:
                 connection.close()
         connection.close()
 
+    def _fetch(self, pod: PodFacts, query: Query) -> str:
+        if pod.deleted_at:  # Another pod may have its name by now.
+            raise ClusterError(404, "")
+        for pause in _RETRY_SECONDS:
+            try:
+                return self._client.log_end(pod.namespace, pod.name, query, KEPT_BYTES)
+            except ClusterError as error:
+                is_passing = error.status == 429 or error.outcome_unknown
+                # Others may be waiting whose nodes do answer.
+                if not is_passing or self._wanted.qsize() > _READERS or self._stopping.wait(pause):
+                    raise
+        return self._client.log_end(pod.namespace, pod.name, query, KEPT_BYTES)
+
     def _save(self, pod: PodFacts, owner_uid: str, crash: Crash | None) -> None:
         if pod.failed_at in LogTail.objects.filter(pod_uid=pod.uid, missed="").values_list(
             "failed_at", flat=True
@@ -89,12 +104,10 @@ class Tails:
         container, printed, missed = crash.container if crash else pod.container, "", ""
         query = {"container": container, "previous": "true" if crash and crash.restarted else ""}
         try:
-            if pod.deleted_at:  # Another pod may have its name by now.
-                raise ClusterError(404, "")
-            printed = self._client.log_end(
-                pod.namespace, pod.name, {**query, "tailLines": LINES, "limitBytes": _READ_BYTES}, KEPT_BYTES
-            )
+            printed = self._fetch(pod, {**query, "tailLines": LINES, "limitBytes": _READ_BYTES})
         except ClusterError as error:
+            if LogTail.objects.filter(pod_uid=pod.uid, missed="").exists():
+                return  # That of its previous crash is better than none.
             missed = "the pod was already gone." if error.status == 404 else sentence(error.message)
         fields = {
             "cluster_id": self._cluster_id,
@@ -106,5 +119,7 @@ class Tails:
             pod_uid=pod.uid, defaults=fields | {"text": plain(printed).replace("\0", ""), "missed": missed}
         )
         older = LogTail.objects.filter(owner_uid=owner_uid).order_by("-failed_at", "-id")[KEPT_PER_JOB:]
-        LogTail.objects.filter(id__in=list(older.values_list("id", flat=True))).delete()
+        spare = LogTail.objects.filter(id__in=list(older.values_list("id", flat=True)))
+        # The cause is the oldest of its burst.
+        spare.filter(failed_at__lt=blame_order(pod)[0] - BURST).delete()
         hints.announce(map(hints.job, Pod.objects.filter(uid=pod.uid).values_list("job_uid", flat=True)))

@@ -3,6 +3,8 @@
 import logging
 import threading
 import time
+from dataclasses import replace
+from datetime import UTC, datetime
 from functools import partial
 
 from django.conf import settings
@@ -17,7 +19,7 @@ from jobs.formats.objects import text
 from jobs.kinds.pods import PodFacts
 from jobs.kinds.registry import JOB_KINDS
 from jobs.mirror.polls import Polls
-from jobs.mirror.sources import KINDS, TABLES, RowUpdate, translate
+from jobs.mirror.sources import KINDS, TABLES, JobUpdate, RowUpdate, translate
 from jobs.mirror.store import Complete, Report, Store
 from jobs.mirror.tails import Tails
 from jobs.mirror.writer import Writer
@@ -35,6 +37,7 @@ class Watches:
     ) -> None:
         """`doubt` is set when a watch fails, since the kind or the whole cluster may have gone."""
         self._name = cluster.name
+        self._earlier: dict[str, float] = cluster.heard  # By the mirror that ran before this one.
         self._client = connection.client
         self._timing = timing
         self._doubt = doubt
@@ -50,7 +53,15 @@ class Watches:
     @property
     def heard(self) -> dict[str, float]:
         """When each kind last showed life, in Unix seconds."""
-        return {key: min(each.heard_at for each in group) for key, group in self._reflectors.items()}
+        return {
+            key: min(each.heard_at or self._earlier.get(key, 0) for each in group)
+            for key, group in self._reflectors.items()
+        }
+
+    def _last_heard(self, key: str, namespace: str) -> datetime | None:
+        reflectors = (each for each in self._reflectors.get(key, ()) if each.namespace == namespace)
+        at = next((each.heard_at for each in reflectors), 0) or self._earlier.get(key)
+        return datetime.fromtimestamp(at, UTC) if at else None
 
     def follow(self, catalogue: Catalogue, stopping: threading.Event) -> None:
         # Jobs go last: each is then written once, in its true state, with no made-up first transition.
@@ -90,7 +101,9 @@ class Watches:
         loading = Report(key, SyncState.LOADING, resource.version)
         self._writer.put(loading)
         if namespaces:
-            self._writer.put(Complete(key, frozenset(), outside=namespaces))
+            self._writer.put(
+                Complete(key, frozenset(), last_seen=self._last_heard(key, ""), outside=namespaces)
+            )
         self._reports[key] = dict.fromkeys(namespaces, loading)
         started = self._reflectors[key] = [
             Reflector(self._client, resource, partial(self._receive, key, resource, each), self._timing, each)
@@ -104,9 +117,9 @@ class Watches:
         if threading.current_thread() not in self._reflectors.get(key, ()):
             return  # The last words of a reflector that has been replaced.
         if isinstance(event, Change):
-            self._receive_change(key, event)
+            self._receive_change(key, namespace, event)
         elif isinstance(event, Listed):
-            self._writer.put(Complete(key, event.uids, namespace))
+            self._writer.put(Complete(key, event.uids, namespace, self._last_heard(key, namespace)))
             self._report(namespace, Report(key, SyncState.SYNCED, resource.version))
         elif event.error is None:
             self._report(namespace, Report(key, SyncState.SYNCED, resource.version))
@@ -124,11 +137,13 @@ class Watches:
             reports[namespace] = report
             self._writer.put(min(reports.values(), key=lambda each: _WORST_FIRST.index(each.state)))
 
-    def _receive_change(self, key: str, change: Change) -> None:
+    def _receive_change(self, key: str, namespace: str, change: Change) -> None:
         try:
             update = translate(key, change.object, timezone.now() if change.deleted else None)
         except Exception:
             return log.exception("Skipped the %s %r", key, text(change.object, "metadata", "name"))
+        if isinstance(update, JobUpdate):
+            update = replace(update, last_seen=self._last_heard(key, namespace))
         if isinstance(update, RowUpdate) and isinstance(update.facts, PodFacts) and update.job_uid:
             self._tails.notice(update.facts, update.job_uid, change.object)
         return self._writer.put(update) if update else None

@@ -68,6 +68,7 @@ class QueueEntry(Mirrored):
     roles = models.IntegerField(default=1)
     divisible = models.BooleanField(default=False)
     preempted_by = models.TextField(blank=True)
+    preempted_at = models.DateTimeField(null=True, blank=True)
     raw_message = models.TextField(blank=True)
     priority = models.IntegerField(default=0)
     priority_class = models.TextField(blank=True)

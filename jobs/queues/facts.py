@@ -51,6 +51,7 @@ class EntryFacts(Facts):
     roles: int = 1
     divisible: bool = False  # It can start with only some of its pods.
     preempted_by: str = ""  # A job's UID.
+    preempted_at: datetime | None = None  # Still known once it has been admitted again.
     # What to show while the queue holds the job back. No state means that it does not.
     state: str = ""
     reason: str = ""

@@ -130,6 +130,9 @@ def read_workload(workload: Json) -> EntryFacts:
         divisible=any("minCount" in pods for pods in mappings(workload, "spec", "podSets")),
         held_since=reserved.since if holds else None,
         preempted_by=winner[1] if winner else "",
+        preempted_at=requeued.since
+        if (requeued := condition(workload, "Requeued")).reason == "Preempted"
+        else None,
         raw_message=reserved.message[:2000] if queued else "",
         queue=text(workload, "spec", "queueName"),
         priority=integer(workload, "spec", "priority"),

@@ -1,14 +1,21 @@
+from dataclasses import replace
 from datetime import timedelta
+from unittest import mock
 
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jobs.browse.lives import lives
+from jobs.cluster import ClusterError
 from jobs.history.life import Phase, Step, life_of
 from jobs.kinds.facts import State
+from jobs.kinds.pods import read_pod
 from jobs.mirror.heartbeat import Heartbeat
-from jobs.models import AuditEntry, Job, WarningEvent
+from jobs.mirror.tails import Tails
+from jobs.models import AuditEntry, Job, LogTail, WarningEvent
 from tests import builders as make
 from tests.history.conftest import START, crashed, holds, stamp
+from tests.support import eventually
 
 
 def warning(about, hours, reason="FailedScheduling", **fields):
@@ -81,6 +88,38 @@ def test_a_preemption_by_the_scheduler_counts(run):
     job.job["status"] = {}
     job._send(2, job.pod, job.job)
     assert (job.row.state, job.row.preemptions) == ("Pending", 1)
+
+
+def test_a_gang_that_the_scheduler_takes_is_preempted_once_and_stops_counting(feed, clock):
+    job = make.stored(make.pytorch_job(gpus=4), creationTimestamp=stamp(0)) | {
+        "status": {"conditions": [holds("Running", 0)]}
+    }
+    pods = [make.pod(job, name) for name in "ab"]
+    feed(*pods, job)
+    clock.now += timedelta(hours=2)
+    for pod in pods:
+        pod["metadata"]["deletionTimestamp"] = stamp(2)
+        pod["status"]["conditions"] = [holds("DisruptionTarget", 2, "PreemptionByScheduler")]
+        feed(pod, deleted=True)
+    feed(make.pod(job, "a", "Pending", conditions=[holds("PodScheduled", 2, "Unschedulable", "False")]))
+    clock.now += timedelta(hours=10)
+    (life,) = lives([feed.job(job)]).values()
+    assert (life.preemptions, life.gpu_hours, life.wait_hours) == (1, 16, 10)
+
+
+def test_a_saved_log_survives_a_refusal_and_a_later_miss(transactional_db, feed):
+    answers = [ClusterError(429, "busy"), "the cause", ClusterError(404, "gone")]
+    client, pod = (
+        mock.Mock(log_end=mock.Mock(side_effect=answers)),
+        crashed(make.stored(make.job()), "worker", 2),
+    )
+    tails = Tails(feed.cluster.id, client)
+    tails.notice(read_pod(pod), "job", pod)
+    eventually(LogTail.objects.exists)
+    tails.notice(replace(read_pod(pod), failed_at=START + timedelta(hours=3)), "job", pod)
+    eventually(lambda: client.log_end.call_count, 3)
+    tails.stop()
+    assert LogTail.objects.get().text == "the cause"
 
 
 def test_a_suspension_seen_late_has_the_clusters_time(feed, clock):

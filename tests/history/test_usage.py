@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from jobs.controllers import retention
 from jobs.history.buckets import QUARTER_HOUR, signed_tiling, tiling
 from jobs.mirror.store import Complete, Store
-from jobs.models import Cluster, Job, Pod, QueueEntry, Transition, UsageBucket
+from jobs.models import Job, Pod, QueueEntry, Transition, UsageBucket
 from tests import builders as make
-from tests.history.conftest import START, crashed, holds, stamp
+from tests.history.conftest import START, Run, crashed, holds, stamp
 
 MARCH = {"since": "2026-03-01", "until": "2026-03-31"}
 WORKED = {"gpu_hours": 24, "cpu_hours": 7.5, "wait_hours": 2, "preemptions": 1, "preempted_gpu_hours": 16}
@@ -137,14 +137,44 @@ def test_a_job_that_ended_before_it_was_first_seen_counts(feed, people):
 
 def test_a_lost_job_counts_until_it_was_last_seen_and_again_if_it_turns_up(run, people, feed, clock):
     lost = run().start(1)
-    Cluster.objects.update(seen_at=START + timedelta(hours=2))
     clock.now += timedelta(days=3)
-    feed.store.complete(Complete("Job.batch", frozenset()))
+    feed.store.complete(Complete("Job.batch", frozenset(), last_seen=START + timedelta(hours=2)))
     total = usage(people.viewer)["total"]
     assert (total["gpu_hours"], total["finished"], total["median_wait_seconds"]) == (8, 1, None)
     lost.finish(5)
     total = usage(people.viewer)["total"]
     assert (total["gpu_hours"], total["finished"], total["succeeded"]) == (32, 1, 1)
+
+
+def away(job):
+    """What it does from now on is seen only by the function returned, which is a relist."""
+    feed, job.feed = job.feed, lambda *objects, **options: None
+
+    def relist(hours, started):
+        job.feed, feed.store = feed, Store(feed.cluster.id)
+        job.job["status"]["startTime"] = stamp(started)
+        job._send(hours, job.workload, job.pod, job.job)
+
+    return relist
+
+
+@pytest.mark.parametrize("left_after", ["start", "preemption"])
+def test_the_worked_case_holds_when_runyard_was_away_for_its_end(run, people, left_after):
+    job = run().start(1)
+    relist = away(job if left_after == "start" else job.preempt(3))
+    job.start(4).finish(5).workload["status"]["conditions"].append(holds("Requeued", 3, "Preempted"))
+    relist(6, started=4)
+    total = usage(people.viewer)["total"]
+    assert {name: total[name] for name in WORKED} == WORKED
+
+
+def test_attempts_before_the_first_sight_are_not_taken_for_waiting(feed, clock, people):
+    job = Run(lambda *objects, **options: None, clock).start(1).preempt(3).start(4)
+    job.workload["status"]["conditions"].append(holds("Requeued", 3, "Preempted"))
+    job.feed = feed
+    job._send(5, job.workload, job.pod, job.job)
+    total = usage(people.viewer)["total"]
+    assert (total["wait_hours"], total["gpu_hours"]) == (1, 8)
 
 
 def test_pruning_leaves_usage_whole(run, people, feed, clock, settings):

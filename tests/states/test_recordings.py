@@ -80,6 +80,7 @@ def test_every_checkpoint_has_its_state(feed, name, order):
         assert {job: states.get(job) for job in expected} == expected
         checked += len(expected)
     assert checked
+    assert not Transition.objects.filter(message__contains="was away").exists()
     tallied = Counter({tuple(row[:-1]): row[-1] for row in Tally.objects.values_list(*Tally.BY, "jobs")})
     assert tallied == Counter(Job.objects.values_list(*Tally.BY))
 
