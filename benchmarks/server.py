@@ -43,6 +43,10 @@ class Server:
         form = "application/x-www-form-urlencoded"
         return self.request(path, urlencode(fields), Content_Type=form, HX_Request="true")
 
+    def sign_in(self, username: str, password: str) -> None:
+        self.request("/login/")
+        self.post_form("/login/", {"username": username, "password": password})
+
     def peak_megabytes(self) -> float:
         return int(Path(f"/proc/{self.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
@@ -62,8 +66,7 @@ def serving(kubeconfig: Path, data_dir: Path) -> Iterator[Server]:
             server = Server(process.pid, found[1])
             while server.request("/readyz").status != 200:
                 time.sleep(0.1)
-            server.request("/login/")
-            server.post_form("/login/", {"username": "admin", "password": found[2]})
+            server.sign_in("admin", found[2])
             yield server
         finally:
             process.terminate()

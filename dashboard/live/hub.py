@@ -37,6 +37,7 @@ class Hub:
         self._views: dict[ViewKey, Snapshot] = {}  # Only the rendering thread uses these two.
         self._swept_at = 0.0
         self._is_deaf = False
+        metrics.LAYER_UP.set_function(lambda: not self._is_deaf)
 
     def watch(self, viewer: Viewer, url: str) -> None:
         viewer.url = url

@@ -11,6 +11,7 @@ from django.db import connection
 from dashboard.live.viewers import ACCESS_CHANGED, BROKEN, no_longer_allowed
 from dashboard.logs.feed import Feed
 from dashboard.logs.follower import Follower
+from jobs import metrics
 from jobs.cluster.logs import Source
 from jobs.models import Pod
 
@@ -26,6 +27,7 @@ _POD_FIELDS = ("cluster", "job_uid", "uid", "namespace", "name", "container", "s
 class Relay:
     def __init__(self) -> None:
         self._followers: set[Follower] = set()
+        metrics.SOCKETS.labels("log").set_function(lambda: len(self._followers))
         self._task: asyncio.Task[None] | None = None
         self._thread = ThreadPoolExecutor(1, "logs")
         self.feeds: dict[Source, Feed] = {}  # Only that thread changes these three.

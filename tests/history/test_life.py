@@ -101,7 +101,9 @@ def test_a_gang_that_the_scheduler_takes_is_preempted_once_and_stops_counting(fe
         pod["metadata"]["deletionTimestamp"] = stamp(2)
         pod["status"]["conditions"] = [holds("DisruptionTarget", 2, "PreemptionByScheduler")]
         feed(pod, deleted=True)
-    feed(make.pod(job, "a", "Pending", conditions=[holds("PodScheduled", 2, "Unschedulable", "False")]))
+    stuck = make.pod(job, "a", "Pending", conditions=[holds("PodScheduled", 2, "Unschedulable", "False")])
+    stuck["metadata"]["creationTimestamp"] = stamp(2)
+    feed(stuck)
     clock.now += timedelta(hours=10)
     (life,) = lives([feed.job(job)]).values()
     assert (life.preemptions, life.gpu_hours, life.wait_hours) == (1, 16, 10)
