@@ -13,7 +13,7 @@ from dashboard.live.consumer import PageSocket
 from dashboard.live.hub import hub
 from dashboard.logs.consumer import LogSocket
 from dashboard.logs.urls import LOG
-from dashboard.proxy import PublicAddress, under_prefix
+from dashboard.proxy import PROBES, PublicAddress, under_prefix
 
 sockets: list[Any] = [path("live/", PageSocket.as_asgi()), path(LOG, LogSocket.as_asgi())]  # type: ignore[arg-type]
 
@@ -25,3 +25,12 @@ routes = ProtocolTypeRouter(
     }
 )
 application = PublicAddress(routes)
+
+
+async def probes(scope: Any, receive: Any, send: Any) -> None:
+    """All that `runyard mirror` serves."""
+    if scope["type"] == "lifespan" or scope["path"] in PROBES:
+        return await application(scope, receive, send)
+    await send({"type": "http.response.start", "status": 404})
+    await send({"type": "http.response.body", "body": f"A mirror serves only {', '.join(PROBES)}.\n".encode()})
+    return None

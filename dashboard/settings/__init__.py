@@ -52,6 +52,7 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "dashboard.urls"
 ASGI_APPLICATION = "dashboard.asgi.application"
+PROBES_APPLICATION = "dashboard.asgi.probes"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

@@ -38,7 +38,6 @@ NAMESPACES = listed("RUNYARD_NAMESPACES")
 READ_ONLY = env.str("RUNYARD_READ_ONLY", "").strip().lower() not in ("", "0", "false", "no", "off")
 METRICS_TOKEN = env.str("RUNYARD_METRICS_TOKEN", "").strip()
 ADMIN_PASSWORD = env.str("RUNYARD_ADMIN_PASSWORD", "").strip()
-OPERATIONS_URLCONF = "dashboard.operations.urls"
 LOG_FORMAT = env.str("RUNYARD_LOG_FORMAT", "") or "text"
 if LOG_FORMAT not in ("text", "json"):
     raise ImproperlyConfigured("RUNYARD_LOG_FORMAT must be text or json.")

@@ -101,11 +101,9 @@ class Serving(BaseCommand):
 
     def _serve(self, listener: socket.socket, host: str) -> None:
         settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, _name(host)]
-        if not self.serves_pages:
-            settings.ROOT_URLCONF = settings.OPERATIONS_URLCONF
-            clear_url_caches()
+        application = settings.ASGI_APPLICATION if self.serves_pages else settings.PROBES_APPLICATION
         config = uvicorn.Config(
-            ":".join(settings.ASGI_APPLICATION.rsplit(".", 1)),
+            ":".join(application.rsplit(".", 1)),
             lifespan="on",
             log_config=None,
             access_log=False,
@@ -118,7 +116,7 @@ class Serving(BaseCommand):
         )
         config.load()
         listener.listen()
-        self.say(f"\nRunyard is at {_address(listener, host)}/")
+        self.say(f"\nRunyard is at {_address(listener, host)}{settings.PATH_PREFIX}/")
         if self.serves_pages:
             if host in _EVERYWHERE:
                 self.say("To reach it by another name, set RUNYARD_PUBLIC_URL.")

@@ -7,7 +7,9 @@ from datetime import UTC, datetime
 
 from jobs.cluster import ClusterError
 from jobs.formats.objects import condition
-from sandbox.resources import JOBS
+from sandbox.resources import CRONS, JOBS
+from jobs.schedules.plan import stamp
+import time
 from tests import builders as make
 
 
@@ -19,7 +21,8 @@ def state_of(job):
 
 
 class Churn:
-    def __init__(self, client, seed):
+    def __init__(self, client, seed, cron=None):
+        self._cron, self._slot = cron, 0
         self._client, self._chance = client, random.Random(seed)
         self.states = defaultdict(list)  # By UID, in order.
         self.pause = threading.Lock()
@@ -41,6 +44,10 @@ class Churn:
 
     def step(self):
         try:
+            if self._cron and (slot := int(time.time()) // 2 * 2) != self._slot:
+                # An hourly Cron, made to fall due every two seconds.
+                self._slot, status = slot, {"settledUntil": stamp(datetime.fromtimestamp(slot - 3600, UTC))}
+                self._client.patch(CRONS, "speech", self._cron["metadata"]["name"], make.uid(self._cron), {"status": status}, "status")
             if len(self._live) < 12:
                 name = f"churn-{self._chance.getrandbits(40):x}"
                 self._note(self._client.create(JOBS, make.job(name)).object)
@@ -57,7 +64,7 @@ class Churn:
         elif roll < 0.9 or job["spec"]["suspend"]:
             self._note(self._client.patch(JOBS, *where, {"spec": {"suspend": not job["spec"]["suspend"]}}))
         else:
-            now = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+            now = stamp(datetime.now(UTC))
             types = self._chance.choice((("SuccessCriteriaMet", "Complete"), ("FailureTarget", "Failed")))
             status = {"startTime": now, "conditions": [{"type": each, "status": "True", "lastTransitionTime": now} for each in types]}
             status |= {"completionTime": now} if "Complete" in types else {}

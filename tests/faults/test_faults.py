@@ -52,11 +52,11 @@ class World:
         assert not site.command("shell", "-c", _SUBSCRIBE.format(port=self.hook.server_port)).stderr
         crons.install(self.client)
         eventually(lambda: "Cron" in str(self.client.request("GET", f"/apis/{CRONS.api_version}")))
-        cron = make.cron("often", "@every 2s", run=make.job(), concurrencyPolicy="Replace")
-        self.client.create(CRONS, cron)
+        cron = make.cron("often", run=make.job(), concurrencyPolicy="Replace")
+        cron = self.client.create(CRONS, cron).object
         self.page = OpenPage(self.web, PAGE)
         running.callback(lambda: self.page.socket.close())
-        self.churn = running.enter_context(Churn(self.client, seed=7))
+        self.churn = running.enter_context(Churn(self.client, seed=7, cron=cron))
 
     def leader(self):
         (found,) = eventually(lambda: [each for each in self.mirrors if each.metric("runyard_leader")], seconds=60)
@@ -104,6 +104,7 @@ def world(plane, postgres, redis, tmp_path_factory):
         made = World(site, plane, gateway, running)
         made.check()
         yield made
+    plane.client.delete(CRONS, "speech", "often", make.uid(plane.client.get(CRONS, "speech", "often")))
 
 
 def test_killing_the_mirror_in_the_middle_of_a_batch(world):
