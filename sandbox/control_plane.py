@@ -135,6 +135,20 @@ class ControlPlane:
         write_private(self.state_dir / "scheduler.yaml", yaml.safe_dump(_scheduler_config(self.kubeconfig)))
         self._run("kube-scheduler", "--config=scheduler.yaml", "--secure-port=0")
 
+    def write_kubeconfig(self, path: Path, token: str) -> None:
+        authority = base64.b64encode(self.ca_file.read_bytes()).decode()
+        kubeconfig = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": CONTEXT,
+            "contexts": [{"name": CONTEXT, "context": {"cluster": CONTEXT, "user": CONTEXT}}],
+            "clusters": [
+                {"name": CONTEXT, "cluster": {"server": self.url, "certificate-authority-data": authority}}
+            ],
+            "users": [{"name": CONTEXT, "user": {"token": token}}],
+        }
+        write_private(path, yaml.safe_dump(kubeconfig))
+
     def _claim_state_dir(self) -> None:
         try:
             (self.state_dir / "logs").mkdir(parents=True, exist_ok=True)
@@ -154,18 +168,7 @@ class ControlPlane:
         self.url = f"https://{LOOPBACK}:{self._port}"
         self.token = secrets.token_urlsafe(32)
         write_private(self.state_dir / "tokens.csv", f"{self.token},admin,admin,system:masters\n")
-        authority = base64.b64encode(self.ca_file.read_bytes()).decode()
-        kubeconfig = {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "current-context": CONTEXT,
-            "contexts": [{"name": CONTEXT, "context": {"cluster": CONTEXT, "user": CONTEXT}}],
-            "clusters": [
-                {"name": CONTEXT, "cluster": {"server": self.url, "certificate-authority-data": authority}}
-            ],
-            "users": [{"name": CONTEXT, "user": {"token": self.token}}],
-        }
-        write_private(self.kubeconfig, yaml.safe_dump(kubeconfig))
+        self.write_kubeconfig(self.kubeconfig, self.token)
         self.client = Client(Credentials.from_kubeconfig(self.kubeconfig))
 
     def _start_etcd(self) -> None:

@@ -1,4 +1,4 @@
-"""Lay out the control plane's packages in `./prefix`, printing progress.
+"""Lay out the packages asked for in `./prefix`, printing progress.
 
 This runs as a script in a process of its own, because py-rattler never gives its memory back.
 """
