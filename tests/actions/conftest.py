@@ -1,4 +1,4 @@
-"""The sandbox, with the mirror and the controllers running against it."""
+"""The sandbox, with the mirror and the controllers running against it as the chart's service account."""
 
 import contextlib
 
@@ -14,6 +14,7 @@ from jobs.models import Job, KindStatus, SyncState
 from sandbox import PLATFORM, Sandbox
 from sandbox.resources import CRON_JOBS, CRONS, JOBS, KUBEDL_TF_JOBS, TRAINING_JOBS, WORKLOADS
 from tests.builders import uid
+from tests.deploy.helm import Release
 from tests.support import eventually
 
 RESOURCES = {
@@ -71,11 +72,17 @@ def sandbox(tmp_path_factory):
         yield running
 
 
+@pytest.fixture(scope="package")
+def release(sandbox):
+    """With the default values, so that a right which the chart lacks fails whichever test needs it."""
+    return Release(sandbox.control_plane, "runyard")
+
+
 @pytest.fixture
-def yard(sandbox, transactional_db, monkeypatch):
+def yard(sandbox, release, transactional_db, monkeypatch):
     # A busy test machine must not turn "done" into "pending".
     monkeypatch.setattr("jobs.actions.runner.CONFIRM_SECONDS", 15)
-    with Mirror(sandbox.client, simulated=True, platform=PLATFORM), Controllers():
+    with Mirror(release.client, simulated=True, platform=PLATFORM), Controllers():
         eventually(lambda: not KindStatus.objects.filter(state=SyncState.LOADING).exists())
         yield Yard(sandbox.client)
     Yard(sandbox.client).clear()
