@@ -4,12 +4,16 @@ import os
 import socket
 import subprocess
 import sys
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 import yaml
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
+from dashboard.settings.sign_in import Provider
 from tests.deploy.doctor import doctor
 from tests.support import ROOT
 
@@ -63,6 +67,20 @@ def test_a_bad_redis_is_reported_without_its_password(settings, refusing, url):
     settings.REDIS_URL = url.format(refusing)
     code, said = doctor()
     assert (code, "redis" in said.lower(), "hunter2" in said) == (1, True, False)
+
+
+def test_the_provider_must_answer_as_the_issuer(settings, tmp_path):
+    document = tmp_path / ".well-known" / "openid-configuration"
+    document.parent.mkdir()
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as provider:
+        threading.Thread(target=provider.serve_forever, args=[0.01], daemon=True).start()
+        settings.OIDC = Provider(f"http://127.0.0.1:{provider.server_port}", "runyard", "hunter2")
+        assert "provider cannot be used: 404" in doctor()[1]
+        document.write_text('{"issuer": "https://id.example.org"}')
+        assert "but the provider says" in doctor()[1]
+        document.write_text(f'{{"issuer": "{settings.OIDC.issuer}/"}}')
+        assert doctor()[0] == 0
+        provider.shutdown()
 
 
 def test_an_https_address_brings_the_deployment_checks(settings):

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 
 import psycopg
 import redis
+import requests
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core import checks
@@ -15,6 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models.functions import Now
 
 from jobs import database
+from jobs.formats.objects import text
 from jobs.management.doctor.findings import Finding, Level
 from jobs.models import Lease
 
@@ -23,7 +25,7 @@ _PATIENCE_SECONDS = 5
 
 
 def examine() -> Iterator[Finding]:
-    for check in (_data_dir, _database, _redis, _public_url, _django):
+    for check in (_data_dir, _database, _redis, _public_url, _provider, _django):
         yield from check()
 
 
@@ -88,6 +90,23 @@ def _public_url() -> Iterator[Finding]:
         yield Finding(Level.NOTE, "There is no RUNYARD_PUBLIC_URL, which Runyard needs behind a proxy.")
     elif url.scheme != "https" and url.hostname not in ("localhost", "127.0.0.1", "::1"):
         yield Finding(Level.WARNING, "RUNYARD_PUBLIC_URL is not https, so passwords travel in the clear.")
+
+
+def _provider() -> Iterator[Finding]:
+    if not settings.OIDC:
+        return
+    issuer = settings.OIDC.issuer
+    try:
+        reply = requests.get(f"{issuer}/.well-known/openid-configuration", timeout=_PATIENCE_SECONDS)
+        reply.raise_for_status()
+        named = text(reply.json(), "issuer")
+    except requests.RequestException as error:
+        yield Finding(Level.PROBLEM, f"The OIDC provider cannot be used: {error}")
+        return
+    if named.rstrip("/") == issuer:
+        yield Finding(Level.OK, "The OIDC provider answers. Only a sign-in can try the client's secret.")
+    else:
+        yield Finding(Level.PROBLEM, f"RUNYARD_OIDC_ISSUER is {issuer}, but the provider says “{named}”.")
 
 
 def _django() -> Iterator[Finding]:
