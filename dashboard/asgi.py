@@ -32,5 +32,7 @@ async def probes(scope: Any, receive: Any, send: Any) -> None:
     if scope["type"] == "lifespan" or scope["path"] in PROBES:
         return await application(scope, receive, send)
     await send({"type": "http.response.start", "status": 404})
-    await send({"type": "http.response.body", "body": f"A mirror serves only {', '.join(PROBES)}.\n".encode()})
+    await send(
+        {"type": "http.response.body", "body": f"A mirror serves only {', '.join(PROBES)}.\n".encode()}
+    )
     return None

@@ -88,7 +88,7 @@ class ControlPlane:
         for process in self._processes.values():
             process.check()
 
-    def start_apiserver(self) -> None:
+    def start_apiserver(self, *flags: str) -> None:
         pki = self._pki
         apiserver = self._run(
             "kube-apiserver",
@@ -114,6 +114,7 @@ class ControlPlane:
             "--kubelet-preferred-address-types=InternalIP",
             "--shutdown-watch-termination-grace-period=500ms",
             "--profiling=false",
+            *flags,
         )
         apiserver.wait_until(self._answers, needs=[self._processes["etcd"]])
 

@@ -11,12 +11,13 @@ from django.template.response import TemplateResponse
 
 from dashboard.accounts.models import Identity, Token
 from jobs.admin.base import SuperusersOnly
+from jobs.admin.grants import GRANT_FIELDS, GRANT_FILTERS
 from jobs.models import Grant
 
 
 class GrantInline(SuperusersOnly, admin.TabularInline[Grant, Any]):
     model = Grant
-    fields = ("role", "namespace", "max_priority", "allow_privileged")
+    fields = GRANT_FIELDS
     extra = 0
 
 
@@ -61,8 +62,8 @@ class GroupAdmin(SuperusersOnly, auth_admin.GroupAdmin):
 
 @admin.register(Grant)
 class GrantAdmin(SuperusersOnly, admin.ModelAdmin[Grant]):
-    list_display = ("__str__", "role", "namespace", "max_priority", "allow_privileged")
-    list_filter = ("role", "namespace")
+    list_display = ("__str__", *GRANT_FIELDS)
+    list_filter = GRANT_FILTERS
     list_select_related = ("user", "group")
     search_fields = ("user__username", "group__name", "namespace")
 

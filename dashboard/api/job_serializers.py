@@ -101,6 +101,7 @@ class JobSerializer(InCluster):
 
 class PostMortemSerializer(serializers.Serializer[Any]):
     sentence = serializers.CharField()
+    is_cause = serializers.BooleanField(help_text="Whether the job failed of this, or got over it.")
     pod = serializers.CharField(source="pod.name")
     role = serializers.CharField(source="pod.role")
     node = serializers.CharField(source="pod.node")

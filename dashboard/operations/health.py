@@ -17,14 +17,11 @@ def alive(request: HttpRequest) -> HttpResponse:
 
 @login_not_required
 def ready(request: HttpRequest) -> HttpResponse:
-    """A cluster that does not answer has been tried: its history can be served meanwhile."""
-    untried = KindStatus.objects.filter(
-        cluster__configured=True, cluster__trouble="", state=SyncState.LOADING
-    )
+    """One cluster is enough. One that does not answer has been tried, and has history to show."""
+    clusters = Cluster.objects.filter(configured=True)
+    loading = KindStatus.objects.filter(cluster__trouble="", state=SyncState.LOADING).values("cluster")
     try:
-        is_ready = Cluster.objects.filter(configured=True).exists() and (
-            was_ready.is_set() or not untried.exists()
-        )
+        is_ready = (clusters if was_ready.is_set() else clusters.exclude(id__in=loading)).exists()
     except OperationalError:
         return HttpResponse("the database does not answer\n", content_type="text/plain", status=503)
     if not is_ready:

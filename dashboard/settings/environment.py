@@ -10,7 +10,14 @@ from django.core.exceptions import ImproperlyConfigured
 
 from dashboard import data_dir
 
-env = environ.FileAwareEnv()  # RUNYARD_X_FILE names a file that holds RUNYARD_X.
+
+class _Literal(environ.FileAwareEnv):  # type: ignore[misc]
+    def get_value(self, var: str, *args: Any, default: str = "", **options: Any) -> str:
+        """The library would take a password that starts with $ for the name of another variable."""
+        return str(self.ENVIRON.get(var, default))
+
+
+env = _Literal()  # RUNYARD_X_FILE names a file that holds RUNYARD_X.
 
 
 def listed(name: str) -> list[str]:

@@ -10,7 +10,10 @@ _SLACK = timedelta(seconds=2)
 
 
 def interruption(
-    running_since: datetime, restarted_at: datetime | None, entry: EntryFacts | None, last_seen: datetime | None
+    running_since: datetime,
+    restarted_at: datetime | None,
+    entry: EntryFacts | None,
+    last_seen: datetime | None,
 ) -> Verdict | None:
     """Of a job that was last seen running, and whose controller has since set a new start time."""
     if not restarted_at or restarted_at <= running_since + _SLACK:

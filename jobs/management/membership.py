@@ -15,6 +15,7 @@ from django.core.management import CommandError
 from django.db import DEFAULT_DB_ALIAS, Error, connection, connections, transaction
 from django.db.models import Q
 from django.db.models.functions import Now
+from django.utils.crypto import salted_hmac
 
 from jobs import database, hints
 from jobs.models import Lease, Process
@@ -30,7 +31,8 @@ Duties = Callable[[], AbstractContextManager[object]]
 class Membership:
     """With `duties`, it competes for the lease, and carries them out while it holds it."""
 
-    def __init__(self, command: str, duties: Duties | None) -> None:
+    def __init__(self, command: str, duties: Duties | None, *, serves_pages: bool) -> None:
+        self._key = salted_hmac("process", "").hexdigest()[:16] if serves_pages else ""
         self._id, self._command, self._duties = uuid.uuid4().hex, command, duties
         redis = urlsplit(settings.REDIS_URL)
         place = f"{redis.hostname}:{redis.port or 6379}" if redis.hostname else redis.path
@@ -55,8 +57,11 @@ class Membership:
         self._beater.join(3)
 
     def _join(self) -> None:
-        """Refuses where its hints and those of another process would not reach each other."""
-        strangers = Process.objects.filter(seen_at__gt=Now() - Lease.LASTS).exclude(layer=self._layer)
+        """Refuses where another process would not get its hints, or not accept its cookies."""
+        same_key = Q(key__in=("", self._key)) if self._key else Q()
+        strangers = Process.objects.filter(seen_at__gt=Now() - Lease.LASTS).exclude(
+            same_key, layer=self._layer
+        )
         first_seen: dict[str, object] = {}
         while True:
             with transaction.atomic(), connection.cursor() as cursor:
@@ -68,17 +73,26 @@ class Membership:
             # One that was killed a moment ago looks the same, until its heartbeat is overdue.
             for other in found:
                 if first_seen.setdefault(other.id, other.seen_at) != other.seen_at:
+                    harm, name = (
+                        ("pages would miss updates", "REDIS_URL")
+                        if other.layer != self._layer
+                        else ("people would be signed out", "SECRET_KEY")
+                    )
                     raise CommandError(
-                        f"`runyard {other.command}` on {other.host} is using this database, "
-                        "so open pages would miss updates. "
-                        "Give every process the same RUNYARD_REDIS_URL, or stop that one."
+                        f"`runyard {other.command}` on {other.host} is using this database, and {harm}. "
+                        f"Give every process the same RUNYARD_{name}. To change it, stop them all first."
                     )
             time.sleep(BEAT_SECONDS / 2)
         database.release()
 
     def _show_life(self) -> None:
         if not Process.objects.filter(id=self._id).update(seen_at=Now()):
-            named = {"command": self._command, "host": socket.gethostname(), "layer": self._layer}
+            named = {
+                "command": self._command,
+                "host": socket.gethostname(),
+                "layer": self._layer,
+                "key": self._key,
+            }
             Process.objects.create(id=self._id, **named, started_at=Now(), seen_at=Now())
 
     def _keep_beating(self) -> None:

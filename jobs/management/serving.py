@@ -16,7 +16,6 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import IntegrityError, connection
-from django.urls import clear_url_caches
 
 from jobs import database, metrics
 from jobs.cluster import Client, CredentialsError
@@ -88,7 +87,11 @@ class Serving(BaseCommand):
         if not database.is_shared():
             return running.enter_context(self._leading(clients))
         running.enter_context(
-            Membership(self.name, partial(self._leading, clients) if self.mirrors else None)
+            Membership(
+                self.name,
+                partial(self._leading, clients) if self.mirrors else None,
+                serves_pages=self.serves_pages,
+            )
         )
         for client in clients if self.serves_pages else ():
             running.enter_context(Link(client))

@@ -165,7 +165,9 @@ class Ledger:
 
     def _catch_up(self, job: JobFacts, verdict: Verdict, entry: EntryFacts | None) -> JobFacts:
         restarted_at, self.restarted_at = self.restarted_at, None
-        if job.state == State.RUNNING and (stop := missed.interruption(job.state_since, restarted_at, entry, self.last_seen)):
+        if job.state == State.RUNNING and (
+            stop := missed.interruption(job.state_since, restarted_at, entry, self.last_seen)
+        ):
             self.transitions.append(job := _moved(job, stop))
         if job.started_at and job.state in (State.QUEUED, State.PENDING, State.SUSPENDED):
             starts = [pod.started_at for pod in self.pods.values() if pod.started_at]

@@ -162,11 +162,13 @@ class Mirror:
         connections.pop(self._cluster.id, None)
 
     def _note_trouble(self, trouble: str) -> None:
-        if bool(trouble) == bool(self._trouble):
+        if bool(trouble) == bool(self._trouble) or self._stopping.is_set():
             return
         name = self._cluster.name
         log.warning("%s", f"Cannot reach {name}: {trouble}" if trouble else f"{name} answers again.")
         since = timezone.now() if trouble else None
-        Cluster.objects.filter(id=self._cluster.id).update(trouble=trouble, trouble_since=since)
+        with transaction.atomic():
+            Lease.fence()
+            Cluster.objects.filter(id=self._cluster.id).update(trouble=trouble, trouble_since=since)
         self._trouble = trouble
         hints.announce([hints.CLUSTER])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from django.db import InterfaceError, InternalError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError, transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -17,7 +17,7 @@ from jobs.kinds.runtimes import RuntimeName
 from jobs.mirror import rows
 from jobs.mirror.batch import Batch
 from jobs.mirror.sources import PARTS, POLLED, TABLES, JobUpdate, RowUpdate, Update
-from jobs.models import Job, KindStatus, PriorityClass, Runtime, SyncState
+from jobs.models import Job, KindStatus, Lease, PriorityClass, Runtime, SyncState
 from jobs.queues import kueue
 from jobs.state import Fate, Surroundings
 
@@ -101,7 +101,9 @@ class Store:
             if report.state in (SyncState.FORBIDDEN, SyncState.FAILING):
                 log.warning("Cannot mirror %s: %s", report.key, report.message)
         status.state, status.version, status.message = report.state, report.version, report.message
-        status.save()
+        with transaction.atomic():
+            Lease.fence()
+            status.save()
         self._reports[report.key] = report
         self._follow_surroundings()
         hints.announce([hints.CLUSTER])

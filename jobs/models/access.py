@@ -197,6 +197,8 @@ class Access:
     def why_not_submit(self, namespace: str) -> str:
         if self.read_only:
             return READ_ONLY
+        if settings.NAMESPACES and namespace not in settings.NAMESPACES:
+            return f"Runyard does not watch {namespace}, so a job there would never be seen."
         return "" if self.superuser or self._writing(namespace) else f"You may only view {namespace}."
 
     def why_not_act(self, namespace: str, owner: str) -> str:

@@ -12,6 +12,7 @@ class Process(models.Model):
     command = models.TextField()
     host = models.TextField()
     layer = models.TextField(help_text="A digest of where its hints go.")
+    key = models.TextField(blank=True, help_text="A digest of its secret key, if it serves pages.")
     started_at = models.DateTimeField()
     seen_at = models.DateTimeField(help_text="By the database's clock.")
 

@@ -36,9 +36,12 @@ def of_transitions(ids: list[int]) -> Iterator[Event]:
     for row in telling.select_related("job__cluster"):
         job = row.job
         # A first sighting is news if the job came and went while we were away, or between two looks.
-        if row.before == row.state or not (row.before or imports.is_news(job, min(row.at, row.seen_at))):
+        if not (row.before or imports.is_news(job, min(row.at, row.seen_at))):
             continue
-        occasions = [_OUTCOMES[row.state]] if row.state in _OUTCOMES else []
+        # An operator can take a failure back, as when it restarts an evicted job.
+        occasions = (
+            [_OUTCOMES[row.state]] if row.state in _OUTCOMES and row.before != row.state == job.state else []
+        )
         if row.reason in PREEMPTIONS and row.before in (State.RUNNING, State.PENDING):
             occasions.append(Occasion.PREEMPTED)
         if occasions:

@@ -49,7 +49,7 @@ def send_test(destination: Destination, user: User) -> str:
     """Returns what went wrong, if anything did."""
     if (address := destination.address_of(user)) is None:
         return "The test would go to your own email address, and your account has none."
-    body = f"This destination works.\n{settings.PUBLIC_URL}/"
+    body = f"This destination works.\n{settings.PUBLIC_URL}{settings.PATH_PREFIX}/"
     return Line(destination.url, address).send("A test from Runyard", body)
 
 
@@ -61,7 +61,7 @@ def _load(url: str, address: str) -> "NotifyBase | None":
     asset = apprise.AppriseAsset(
         app_id="Runyard",
         app_desc="Runyard",
-        app_url=settings.PUBLIC_URL,
+        app_url=settings.PUBLIC_URL + settings.PATH_PREFIX,
         image_url_mask="",
         image_url_logo="",
     )

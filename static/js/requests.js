@@ -25,6 +25,14 @@ addEventListener("htmx:beforeSwap", ({ detail }) => {
 });
 
 addEventListener("htmx:sendError", ({ detail }) => {
+  const form = detail.elt.closest("dialog[open] form");
+  if (form) {
+    // It stays open with its one-time key, so that trying again cannot do the thing twice.
+    const notice = form.querySelector("[data-unanswered]") ?? form.appendChild(document.createElement("p"));
+    Object.assign(notice, { className: "notice error", role: "alert", textContent: "Runyard did not answer. It is safe to try again." });
+    notice.dataset.unanswered = "";
+    return;
+  }
   const unsure = detail.requestConfig.verb === "post" ? " Check whether it took effect before trying again." : "";
   complain(detail.elt, `Runyard did not answer.${unsure}`);
 });

@@ -163,7 +163,7 @@ def test_it_stands_down_for_another_crd(yard, sandbox, people, monkeypatch, dire
         crds.apply(yard.client, [crd.definition()])
 
 
-def test_the_documented_cron_fires_once_for_each_slot_across_kill_9(sandbox, tmp_path):
+def test_the_documented_cron_fires_once_for_each_slot_across_kill_9(sandbox, release, tmp_path):
     documented = yaml.safe_load(shared("upstream/examples/kubedl/docs__hello-cron-tf.yaml").read_text())
     documented["metadata"]["namespace"], documented["spec"]["schedule"] = "default", "* * * * *"
     client, runyard = sandbox.client, Runyard(tmp_path)
@@ -175,7 +175,7 @@ def test_the_documented_cron_fires_once_for_each_slot_across_kill_9(sandbox, tmp
         ]
 
     def start():
-        runyard.start("--kubeconfig", str(sandbox.kubeconfig))
+        runyard.start("--kubeconfig", str(release.kubeconfig))
 
     def kill():
         runyard.process.kill()

@@ -8,17 +8,17 @@ from tests.support import eventually
 
 
 def test_a_job_killed_for_memory_and_deleted_at_once_keeps_its_cause_and_log(
-    sandbox, transactional_db, people
+    sandbox, release, transactional_db, people
 ):
     yard, doomed = Yard(sandbox.client), make.job(seconds=2, outcome="oom")
     doomed["spec"]["ttlSecondsAfterFinished"] = 0
     doomed["spec"]["template"]["spec"]["containers"][0]["resources"]["limits"]["memory"] = "32Gi"
-    with Mirror(sandbox.client, rediscover_seconds=0.2):
+    with Mirror(release.client, rediscover_seconds=0.2):
         eventually(lambda: Cluster.objects.get().seen_at)
         uid = make.uid(yard.create(doomed))
         eventually(lambda: Job.objects.filter(uid=uid).exclude(deleted_at=None).exists())
         eventually(lambda: yard.names(PODS), [])
-    with Mirror(sandbox.client, rediscover_seconds=0.2):
+    with Mirror(release.client, rediscover_seconds=0.2):
         eventually(Absence.objects.exists)
         assert not KindStatus.objects.filter(state=SyncState.LOADING).exists()
     found = people.viewer.get(f"/api/v1/jobs/{uid}/").json()["postmortem"]

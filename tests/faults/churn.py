@@ -2,14 +2,14 @@
 
 import random
 import threading
+import time
 from collections import defaultdict
 from datetime import UTC, datetime
 
 from jobs.cluster import ClusterError
 from jobs.formats.objects import condition
-from sandbox.resources import CRONS, JOBS
 from jobs.schedules.plan import stamp
-import time
+from sandbox.resources import CRONS, JOBS
 from tests import builders as make
 
 
@@ -47,7 +47,14 @@ class Churn:
             if self._cron and (slot := int(time.time()) // 2 * 2) != self._slot:
                 # An hourly Cron, made to fall due every two seconds.
                 self._slot, status = slot, {"settledUntil": stamp(datetime.fromtimestamp(slot - 3600, UTC))}
-                self._client.patch(CRONS, "speech", self._cron["metadata"]["name"], make.uid(self._cron), {"status": status}, "status")
+                self._client.patch(
+                    CRONS,
+                    "speech",
+                    self._cron["metadata"]["name"],
+                    make.uid(self._cron),
+                    {"status": status},
+                    "status",
+                )
             if len(self._live) < 12:
                 name = f"churn-{self._chance.getrandbits(40):x}"
                 self._note(self._client.create(JOBS, make.job(name)).object)
@@ -66,7 +73,10 @@ class Churn:
         else:
             now = stamp(datetime.now(UTC))
             types = self._chance.choice((("SuccessCriteriaMet", "Complete"), ("FailureTarget", "Failed")))
-            status = {"startTime": now, "conditions": [{"type": each, "status": "True", "lastTransitionTime": now} for each in types]}
+            status = {
+                "startTime": now,
+                "conditions": [{"type": each, "status": "True", "lastTransitionTime": now} for each in types],
+            }
             status |= {"completionTime": now} if "Complete" in types else {}
             self._note(self._client.patch(JOBS, *where, {"status": status}, "status"))
 

@@ -36,7 +36,9 @@ def pytest_configure(config):
 
 def new_token(plane):
     plane.client.create(ACCOUNTS, manifest(ACCOUNTS, "runyard", "default"))
-    return plane.client.request("POST", ACCOUNTS.path("default", "runyard", "token"), body={"spec": {}})["status"]["token"]
+    return plane.client.request("POST", ACCOUNTS.path("default", "runyard", "token"), body={"spec": {}})[
+        "status"
+    ]["token"]
 
 
 def write_kubeconfig(file, token, **servers):

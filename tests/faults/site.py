@@ -19,7 +19,7 @@ from benchmarks.server import Server
 from tests.servers import free_port
 from tests.support import ROOT, eventually
 
-PASSWORD, METRICS_TOKEN = "a long enough password", "a-token-for-prometheus"
+PASSWORD, METRICS_TOKEN = "$tarts with a dollar", "a-token-for-prometheus"
 
 
 class Process(Server):
@@ -28,7 +28,9 @@ class Process(Server):
         self.log = site.directory / f"{command}-{port}.log"
         with self.log.open("w") as output:
             line = [sys.executable, "manage.py", command, "--port", str(port), *arguments]
-            self.child = subprocess.Popen(line, cwd=ROOT, env=site.env | variables, stdout=output, stderr=output)
+            self.child = subprocess.Popen(
+                line, cwd=ROOT, env=site.env | variables, stdout=output, stderr=output
+            )
         super().__init__(self.child.pid, f"http://127.0.0.1:{port}")
 
     def wait_until_ready(self):
@@ -81,7 +83,9 @@ class Site:
 
     def command(self, *arguments, **variables):
         line = [sys.executable, "manage.py", *arguments]
-        return subprocess.run(line, cwd=ROOT, env=self.env | variables, capture_output=True, text=True, timeout=120)
+        return subprocess.run(
+            line, cwd=ROOT, env=self.env | variables, capture_output=True, text=True, timeout=120
+        )
 
     def connect(self):
         if self._database_url:
@@ -95,7 +99,9 @@ class Site:
 
 def socket_to(server, **options):
     address = f"ws{server.url.removeprefix('http')}/live/"
-    return connect(address, origin=server.url, additional_headers={"Cookie": server.cookie}, proxy=None, **options)
+    return connect(
+        address, origin=server.url, additional_headers={"Cookie": server.cookie}, proxy=None, **options
+    )
 
 
 class OpenPage:
@@ -118,7 +124,10 @@ class OpenPage:
                 self._order = update["rows"].split() if "rows" in update else self._order
         except TimeoutError:
             shown = [self._html[row] for row in self._order]
-            return {re.search(r'/jobs/([\w-]+)/', row)[1]: re.search(r'class="state \w+">(\w+)', row)[1] for row in shown}
+            return {
+                re.search(r"/jobs/([\w-]+)/", row)[1]: re.search(r'class="state \w+">(\w+)', row)[1]
+                for row in shown
+            }
         except ConnectionClosed:
             self._open()
             return None

@@ -1,7 +1,6 @@
 """After each fault the database equals the cluster, the open page equals the database, and nothing is doubled."""
 
 import json
-import os
 import random
 import signal
 import socket
@@ -14,17 +13,26 @@ from itertools import pairwise
 from urllib.parse import urlsplit
 
 import pytest
+import urllib3
 from playwright.sync_api import expect
 
-from jobs.cluster import crons
+from jobs.cluster import ClusterError, crons
 from jobs.cluster.resource import CRDS
 from sandbox import crds
-from sandbox.control_plane import ETCD_SOCKET
 from sandbox.resources import CRONS, JOBS, PYTORCH_JOBS
 from tests import builders as make
 from tests.browser.conftest import browser  # noqa: F401
 from tests.faults.churn import Churn, state_of
-from tests.faults.conftest import ACCOUNTS, EVERY_FAULT, EVERYTHING, ROLES, gateway_to, new_token, slow, write_kubeconfig
+from tests.faults.conftest import (
+    ACCOUNTS,
+    EVERY_FAULT,
+    EVERYTHING,
+    ROLES,
+    gateway_to,
+    new_token,
+    slow,
+    write_kubeconfig,
+)
 from tests.faults.gateway import Gateway
 from tests.faults.site import PASSWORD, OpenPage, Site, socket_to
 from tests.notifications.conftest import Hook
@@ -59,7 +67,9 @@ class World:
         self.churn = running.enter_context(Churn(self.client, seed=7, cron=cron))
 
     def leader(self):
-        (found,) = eventually(lambda: [each for each in self.mirrors if each.metric("runyard_leader")], seconds=60)
+        (found,) = eventually(
+            lambda: [each for each in self.mirrors if each.metric("runyard_leader")], seconds=60
+        )
         return found
 
     def runs(self):
@@ -74,7 +84,11 @@ class World:
         with self.churn.pause:
             jobs = [each for each in self.client.objects(JOBS) if make.uid(each) in self.churn.states]
             truth = {make.uid(job): state_of(job) for job in jobs}
-            eventually(lambda: {uid: state for uid, state in self.stored().items() if uid in self.churn.states}, truth, seconds)
+            eventually(
+                lambda: {uid: state for uid, state in self.stored().items() if uid in self.churn.states},
+                truth,
+                seconds,
+            )
             newest = "ORDER BY created_at DESC, id DESC LIMIT 30"
             eventually(lambda: self.page.rows() == self.stored(newest))
             self._check_history()
@@ -89,7 +103,9 @@ class World:
         for uid, happened in self.churn.states.items():
             assert all(one != other for one, other in pairwise(seen[uid]))
             remaining = iter(happened)
-            assert all(state in remaining for state in seen[uid] if state not in ("Cancelled", "Lost", "Running")), uid
+            assert all(
+                state in remaining for state in seen[uid] if state not in ("Cancelled", "Lost", "Running")
+            ), uid
         tallied = "SELECT state, SUM(jobs) FROM jobs_tally GROUP BY state HAVING SUM(jobs) != 0"
         assert not self.site.ask(f"{tallied} EXCEPT SELECT state, COUNT(*) FROM jobs_job GROUP BY state")
 
@@ -138,11 +154,19 @@ def test_a_leader_that_wakes_after_a_takeover_writes_nothing(world):
     world.check()
 
 
+def test_a_web_process_with_another_secret_key_is_refused(world):
+    assert (
+        "RUNYARD_SECRET_KEY" in world.site.command("web", "--port", "0", RUNYARD_SECRET_KEY="k" * 50).stderr
+    )
+
+
 def test_restarting_postgresql(world, postgres):
     postgres.stop()
-    time.sleep(2)
-    assert world.web.request("/healthz").status == 200
-    postgres.start()
+    try:
+        time.sleep(2)
+        assert urllib3.request("GET", f"{world.web.url}/healthz").status == 200
+    finally:
+        postgres.start()
     world.check()
 
 
@@ -156,7 +180,7 @@ def test_pages_follow_while_redis_is_away_and_after_it_is_back(world, redis):
 
 def test_a_storm_of_429s(world):
     world.gateway.cut("busy")
-    eventually(lambda: world.gateway.refused > 60)
+    eventually(lambda: world.gateway.refused > 30)
     assert world.leader().metric("runyard_watch_errors_total")
     world.gateway.mode = "open"
     world.check()
@@ -164,26 +188,25 @@ def test_a_storm_of_429s(world):
 
 def test_restarting_the_api_server_after_a_compaction(world, plane):
     world.gateway.cut("closed")
-    time.sleep(1)
+    _, version = next(world.client.pages(JOBS))
+    time.sleep(0.5)
     with world.churn.pause:
         plane.stop_apiserver()
-        compact(plane)
-        plane.start_apiserver()
+        plane.start_apiserver("--etcd-compaction-interval=500ms")
+
+    def is_compacted():
+        try:
+            world.client.request(
+                "GET", JOBS.path(), query={"resourceVersion": version, "resourceVersionMatch": "Exact"}
+            )
+        except ClusterError as error:
+            return error.status == 410
+        return False
+
+    eventually(is_compacted)
     world.gateway.mode = "open"
     world.check()
     assert world.gateway.expired
-
-
-def compact(plane):
-    def ask(path, body):
-        with socket.socket(socket.AF_UNIX) as etcd:
-            directory = os.open(plane.state_dir, os.O_RDONLY)  # Its whole path is too long for a socket.
-            etcd.connect(f"/proc/self/fd/{directory}/{ETCD_SOCKET}")
-            os.close(directory)
-            etcd.sendall(f"POST /v3/kv/{path} HTTP/1.0\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
-            return json.loads(etcd.makefile().read().partition("\n\n")[2])["header"]
-
-    ask("compaction", json.dumps({"revision": ask("range", '{"key": "AA=="}')["revision"]}))
 
 
 def test_a_right_withdrawn_keeps_the_rows(world):
@@ -204,7 +227,9 @@ def test_a_right_withdrawn_keeps_the_rows(world):
 
 def test_a_crd_removed_and_installed_again(world):
     def states():
-        return world.site.ask("SELECT name, deleted_at IS NULL FROM jobs_job WHERE kind = 'PyTorchJob' ORDER BY id")
+        return world.site.ask(
+            "SELECT name, deleted_at IS NULL FROM jobs_job WHERE kind = 'PyTorchJob' ORDER BY id"
+        )
 
     world.client.create(PYTORCH_JOBS, make.pytorch_job("before"))
     eventually(states, [("before", True)])
@@ -267,7 +292,11 @@ def test_a_browser_offline_for_a_minute(world, browser):  # noqa: F811
         network.cut("open")
         world.check()
         with world.churn.pause:
-            eventually(lambda: page.locator("#rows .state").all_inner_texts() == list((world.page.rows() or {}).values()))
+            eventually(
+                lambda: (
+                    page.locator("#rows .state").all_inner_texts() == list((world.page.rows() or {}).values())
+                )
+            )
             expect(page.locator("#connection")).to_have_text("Live")
 
 

@@ -53,7 +53,12 @@ def test_one_process_survives_kills_and_then_moves_to_postgresql(plane, postgres
         token = old.command("token", "admin").stdout.strip()
 
         def answers(server):
-            paths = ("jobs/?limit=500", f"jobs/{make.uid(odd)}/timeline/", "usage/?until=2020-01-01", "audit/")
+            paths = (
+                "jobs/?limit=500",
+                f"jobs/{make.uid(odd)}/timeline/",
+                "usage/?until=2020-01-01",
+                "audit/",
+            )
             said = [server.request(f"/api/v1/{path}", Authorization=f"Bearer {token}") for path in paths]
             assert {each.status for each in said} == {200}
             return said[0].json()["results"], said[1].json()["results"][0]
@@ -63,7 +68,9 @@ def test_one_process_survives_kills_and_then_moves_to_postgresql(plane, postgres
         assert first.stop() == 0
         assert "Copied" in (done := new.command("import_sqlite")).stdout, done.stderr
         for table in ("jobs_usagebucket", "jobs_transition", "jobs_manifest"):
-            assert new.ask(f"SELECT count(*) FROM {table}") == old.ask(f"SELECT count(*) FROM {table}") != [(0,)]
+            assert (
+                new.ask(f"SELECT count(*) FROM {table}") == old.ask(f"SELECT count(*) FROM {table}") != [(0,)]
+            )
         second = new.start("up").wait_until_ready()
         assert answers(second) == before
         plane.client.create(JOBS, make.job("later"))
@@ -74,11 +81,18 @@ def test_one_process_survives_kills_and_then_moves_to_postgresql(plane, postgres
 
 def test_a_cluster_that_hangs_or_is_named_twice_harms_no_other(plane, kubeconfig, tmp_path):
     with Site(tmp_path, kubeconfig) as site:
-        up = site.start("up", RUNYARD_CONTEXTS="hanging,main,twin", RUNYARD_NAMESPACES="nlp,vision").wait_until_ready()
+        up = site.start(
+            "up", RUNYARD_CONTEXTS="hanging,main,twin", RUNYARD_NAMESPACES="nlp,vision"
+        ).wait_until_ready()
         for namespace in ("speech", "nlp", "vision"):
             plane.client.create(JOBS, make.job("scoped", namespace))
         eventually(lambda: site.ask("SELECT namespace FROM jobs_job ORDER BY 1"), [("nlp",), ("vision",)])
-        troubles = eventually(lambda: len(found := site.ask("SELECT trouble FROM jobs_cluster WHERE trouble != '' ORDER BY 1")) == 2 and found)
+        troubles = eventually(
+            lambda: (
+                len(found := site.ask("SELECT trouble FROM jobs_cluster WHERE trouble != '' ORDER BY 1")) == 2
+                and found
+            )
+        )
         assert "the same cluster as" in troubles[0][0]
         assert up.request("/metrics").status == 401
         assert (up.metric("runyard_cluster_up"), up.metric("runyard_jobs")) == (1, 2)

@@ -64,8 +64,15 @@ def _copy_all() -> int:
         for statement in connection.ops.sql_flush(no_style(), [each._meta.db_table for each in models]):
             cursor.execute(statement)
         copied = sum(_copy(model, cursor) for model in models)
-        for statement in [*connection.ops.sequence_reset_sql(no_style(), models), "ANALYZE"]:
-            cursor.execute(statement)
+        with connections[_SOURCE].cursor() as source:
+            # Not from the highest id that is left: readers remember ids that retention has since removed.
+            counters = dict(source.execute("SELECT name, seq FROM sqlite_sequence").fetchall())
+        for table in (each._meta.db_table for each in models):
+            if counters.get(table):
+                cursor.execute(
+                    "SELECT setval(pg_get_serial_sequence(%s, 'id'), %s)", [table, counters[table]]
+                )
+        cursor.execute("ANALYZE")
     return copied
 
 

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from jobs.cluster import Client, ClusterError, Credentials, CredentialsError, crons
@@ -14,6 +15,8 @@ class Command(BaseCommand):
         parser.add_argument("--context", default="")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if settings.READ_ONLY:
+            raise CommandError("RUNYARD_READ_ONLY is set, so nothing was installed.")
         try:
             if not (credentials := Credentials.find(options["kubeconfig"], options["context"])):
                 raise CommandError("No kubeconfig was found. The sandbox has the CRD already.")
