@@ -3,6 +3,7 @@
 import contextlib
 import select
 import socket
+import ssl
 import threading
 
 _BUSY = (
@@ -63,8 +64,21 @@ class Gateway:
                 each.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while True:
                 for source in select.select([client, server], [], [])[0]:
-                    if not (data := source.recv(65536)):
+                    if (data := _take(source)) is None:
+                        continue
+                    if not data:
                         return
                     self.expired += b'"code":410' in data
                     if client not in self._silenced:
                         (client if source is server else server).sendall(data)
+
+
+def _take(source):
+    """None where TLS had only something of its own to say."""
+    source.setblocking(False)
+    try:
+        return source.recv(65536)
+    except ssl.SSLWantReadError:
+        return None
+    finally:
+        source.setblocking(True)

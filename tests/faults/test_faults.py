@@ -1,4 +1,4 @@
-"""After each fault the database equals the cluster, the open page equals the database, and nothing is doubled."""
+"""After each fault the database equals the cluster, a page equals the database, and nothing is doubled."""
 
 import json
 import random
@@ -42,7 +42,8 @@ PAGE = "/jobs/?search=churn&limit=30"
 _SUBSCRIBE = """
 from jobs.notifications.models import *
 hook = Destination.objects.create(name="hook", url="json://127.0.0.1:{port}/", service="JSON")
-Subscription.objects.create(user=User.objects.get(), destination=hook, namespace="speech", events=["failed"], since=timezone.now())
+Subscription.objects.create(user=User.objects.get(), destination=hook, namespace="speech",
+    events=["failed"], since=timezone.now())
 """
 
 
