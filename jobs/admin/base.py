@@ -12,6 +12,7 @@ from django.template.response import TemplateResponse
 
 from jobs.actions import MAX_TARGETS, Action, Actor
 from jobs.actions.asking import Request
+from jobs.admin.guards import Guarded
 from jobs.browse import export
 from jobs.browse.filters import SharedFilter
 from jobs.formats.problems import BadInput
@@ -43,7 +44,7 @@ class ClusterFilter(admin.SimpleListFilter):
         return narrow(SharedFilter, queryset, cluster=self.value())
 
 
-class SuperusersOnly:
+class SuperusersOnly(Guarded):
     def has_module_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return bool(getattr(request.user, "is_superuser", False))
 
@@ -51,7 +52,7 @@ class SuperusersOnly:
     has_change_permission = has_delete_permission = has_module_permission
 
 
-class ReadOnlyAdmin(admin.ModelAdmin[Any]):
+class ReadOnlyAdmin(Guarded, admin.ModelAdmin[Any]):
     """Grants decide what staff see, as on the pages."""
 
     shared_filter: ClassVar[type[SharedFilter]] = SharedFilter
@@ -61,6 +62,9 @@ class ReadOnlyAdmin(admin.ModelAdmin[Any]):
     list_per_page = 50
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
+
+    def get_view_on_site_url(self, obj: Any = None) -> str | None:
+        return obj.get_absolute_url() if hasattr(obj, "get_absolute_url") else None
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return not actor_of(request).access.sees_nothing
