@@ -21,7 +21,7 @@ def _one(draft: Draft, describe: Describe) -> dict[str, Any]:
     said = {"outcome": draft.result.outcome, "detail": draft.result.message} if draft.result else {}
     if draft.row:
         return {**describe(draft.row), **said}
-    total = draft.kind.requests(draft.job) if draft.job else {}
+    total = draft.kind.requests(draft.job) if draft.is_built else {}
     return {
         "uid": draft.accepted["metadata"]["uid"] if draft.result and draft.result.accepted else None,
         "namespace": draft.named("namespace"),

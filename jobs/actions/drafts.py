@@ -62,6 +62,11 @@ class Draft:
         return JOB_KINDS[key_of(self.job)]
 
     @property
+    def is_built(self) -> bool:
+        """A description that is refused for its namespace has only that, and no kind."""
+        return key_of(self.job) in JOB_KINDS
+
+    @property
     def manifest(self) -> Json:
         return without_runtime(self.job)
 

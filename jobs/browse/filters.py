@@ -1,6 +1,6 @@
 """What a query string means, wherever it is sent."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import reduce
 from operator import or_
 from typing import Any, ClassVar, TypeVar
@@ -55,6 +55,11 @@ class MomentField(forms.DateTimeField):
     def validate(self, value: datetime | None) -> None:
         if value and not 1 < value.year < 9999:  # In UTC it could fall outside the calendar.
             raise forms.ValidationError("This time is out of range.")
+
+    def clean(self, value: Any) -> datetime | None:
+        """In UTC, because PostgreSQL refuses an offset of 16 hours or more."""
+        moment: datetime | None = super().clean(value)
+        return moment and moment.astimezone(UTC)
 
 
 class MomentFilter(DateTimeFilter):

@@ -14,6 +14,10 @@ _MOST_TIMES = 6
 def in_words(cron: Cron) -> str:
     if isinstance(cron, Every):
         return f"Every {spell_duration(int(cron.gap.total_seconds()), ' ')}"
+    # The controllers read a field that is only "," as no value at all.
+    has_days = (any if cron.either_day else all)((cron.days, cron.weekdays))
+    if not (cron.minutes and cron.hours and cron.months and has_days):
+        return "Never"
     days = _days(cron)
     if (
         len(cron.hours) < 24
@@ -42,7 +46,9 @@ def _days(cron: Calendar) -> str:
         f"day {_spans(cron.days, str)} of the month",
         _spans(cron.weekdays, WEEKDAYS.__getitem__),
     )
-    if all(limits):
+    if not (cron.days and cron.weekdays):
+        days = f"on {dates if cron.days else weekdays}"
+    elif all(limits):
         days = f"on {dates} and on every {weekdays}" if cron.either_day else f"on {dates} if it is {weekdays}"
     else:
         days = "" if cron.either_day or not any(limits) else f"on {dates if limits[0] else weekdays}"
@@ -77,4 +83,4 @@ def _spans(values: Sequence[int], name: Callable[[int], str]) -> str:
 
 
 def _joined(words: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

@@ -126,7 +126,7 @@ def onward(request: HttpRequest, submission: Submission, result: Result) -> Http
 
 def feedback(submission: Submission, result: Result | None, earlier: Job | Schedule | None) -> dict[str, Any]:
     context: dict[str, Any] = {"submission": submission, "result": result, "earlier": earlier}
-    if len(submission.drafts) == 1 and (draft := submission.drafts[0]).job:
+    if len(submission.drafts) == 1 and (draft := submission.drafts[0]).is_built:
         total = draft.kind.requests(draft.job)
         context["totals"] = {
             "Pods": sum(role.replicas for role in draft.kind.roles(draft.job)),

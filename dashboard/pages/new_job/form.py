@@ -112,8 +112,8 @@ def _posted(request: HttpRequest, actor: Actor, earlier: Job | Schedule | None) 
     result = outcome_of(attempt)
     if response := base.onward(request, submission, result):
         return response
-    manifest = submission.drafts[0].manifest if submission.drafts else {}
-    if manifest and request.POST.get("intent") == "yaml":
+    manifest = submission.drafts[0].manifest if submission.drafts and submission.drafts[0].is_built else {}
+    if "name" in manifest.get("metadata", ()) and request.POST.get("intent") == "yaml":
         written = rerun.as_written(manifest, Cluster.objects.get(id=actor.access.cluster_id))
         written["metadata"]["name"] = written["metadata"]["name"].removesuffix(RUN_SUFFIX)
         return manifest_page.page(
