@@ -16,9 +16,9 @@ class Guarded:
     """Comes before ModelAdmin among a class's bases."""
 
     def lookup_allowed(self: Any, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """Only the list's own filters. With any other, a hidden column could be guessed letter by letter."""
+        """Only the list's filters and columns, or a hidden column could be guessed letter by letter."""
         offered = {getattr(each, "parameter_name", each) for each in self.get_list_filter(request)}
-        return _CHOICE.sub("", lookup) in offered
+        return _CHOICE.sub("", lookup) in {*offered, *self.list_display}
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
         """Django checks `_to_field` unless it is empty, and then looks for a field with no name."""
