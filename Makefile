@@ -7,7 +7,7 @@ run: .venv/requirements.installed
 	@exec $(VENV) manage.py up $(ARGS)
 
 test: .venv/requirements-dev.installed
-	$(VENV) -m pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(VENV) -m pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 check: .venv/requirements-dev.installed
 	.venv/bin/ruff check

@@ -4,7 +4,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from os import environ
@@ -21,6 +21,7 @@ _MANAGE = Path(__file__).parent.parent / "manage.py"
 class Server:
     pid: int
     url: str
+    env: Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
         self._pool = urllib3.PoolManager(retries=False)
@@ -47,6 +48,10 @@ class Server:
         self.request("/login/")
         self.post_form("/login/", {"username": username, "password": password})
 
+    def command(self, *arguments: str) -> str:
+        line = [sys.executable, str(_MANAGE), *arguments]
+        return subprocess.run(line, env=self.env, stdout=subprocess.PIPE, text=True, check=True).stdout
+
     def peak_megabytes(self) -> float:
         return int(Path(f"/proc/{self.pid}/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
@@ -63,7 +68,7 @@ def serving(kubeconfig: Path, data_dir: Path) -> Iterator[Server]:
                 if not (process.stdout and (line := process.stdout.readline())):
                     raise RuntimeError(f"Runyard did not start: {said}")
                 said += line
-            server = Server(process.pid, found[1])
+            server = Server(process.pid, found[1], env)
             while server.request("/readyz").status != 200:
                 time.sleep(0.1)
             server.sign_in("admin", found[2])

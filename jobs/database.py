@@ -2,7 +2,10 @@
 
 from typing import Any
 
+import orjson
+from django.core.exceptions import EmptyResultSet
 from django.db import connection
+from django.db.models import QuerySet
 
 from jobs.formats.objects import without_nul
 
@@ -16,6 +19,21 @@ def release() -> None:
     """Gives this thread's connection back to the pool. Call it before waiting for something slow."""
     if is_shared() and not connection.in_atomic_block:
         connection.close()
+
+
+def columns(rows: QuerySet[Any], *names: str) -> list[list[int]]:
+    """Whole numbers, in the order of the rows, as one answer.
+
+    SQLite's driver gives up the interpreter for each row, and a busy thread then keeps it for a millisecond.
+    """
+    try:
+        sql, values = rows.values_list(*names).query.sql_with_params()
+    except EmptyResultSet:
+        return [[] for _ in names]
+    gather = "COALESCE(json_agg({})::text, '[]')" if is_shared() else "json_group_array({})"
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {', '.join(map(gather.format, names))} FROM ({sql}) AS found", values)
+        return list(map(orjson.loads, cursor.fetchone()))
 
 
 def accept_nul() -> None:

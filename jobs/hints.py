@@ -23,6 +23,10 @@ def job(uid: str) -> str:
     return f"job:{uid}"
 
 
+def uid_of(topic: str) -> str:
+    return topic.removeprefix("job:")
+
+
 def send_through(loop: asyncio.AbstractEventLoop | None) -> None:
     """The in-memory layer wakes its listeners only when it is sent to from their own loop."""
     global _loop, _sender

@@ -16,7 +16,9 @@ from jobs.mirror.sources import KINDS, translate
 from jobs.mirror.store import Store
 from jobs.models import Cluster, Grant, Job
 from tests.builders import uid
-from tests.support import eventually
+from tests.support import EVERY_FAULT, eventually
+
+_LONGEST = ("actions", "faults", "browser", "upstream", "sandbox", "mirror", "proxied", "proof")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -88,16 +90,26 @@ def server(transactional_db):
         thread.join()
 
 
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
-    """The second database needs only the tests that use it."""
-    if connection.vendor == "postgresql":
-        uses_it = [
-            each
-            for each in items
-            if {"db", "transactional_db"} & set(each.fixturenames) or each.get_closest_marker("django_db")
-        ]
-        config.hook.pytest_deselected(items=[each for each in items if each not in uses_it])
-        items[:] = uses_it
+    """Each package goes to one worker, so that its cluster starts once, and the longest go first."""
+    config.hook.pytest_deselected(items=[each for each in items if not _belongs(each)])
+    items[:] = filter(_belongs, items)
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
+    yield
+    packages = [*_LONGEST, *sorted({item.path.parent.name for item in items})]
+    items.sort(key=lambda item: packages.index(item.path.parent.name))
+
+
+def _belongs(item):
+    if item.get_closest_marker("slow") and not EVERY_FAULT:
+        return False
+    if connection.vendor == "sqlite":
+        return True
+    # The second database needs only the tests that use it. Those of upstream are about schemas.
+    uses_it = {"db", "transactional_db"} & set(item.fixturenames) or item.get_closest_marker("django_db")
+    return uses_it and not item.get_closest_marker("sqlite") and item.path.parent.name != "upstream"
 
 
 @pytest.fixture(autouse=True)

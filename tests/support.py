@@ -11,6 +11,7 @@ import yaml
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
+EVERY_FAULT = os.environ.get("FAULTS") == "all"
 
 
 def missing(reason):

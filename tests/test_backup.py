@@ -16,7 +16,7 @@ from dashboard.accounts.models import Token
 from tests.builders import job, stored
 from tests.support import ROOT
 
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.sqlite]
 
 
 def ask(path, query):

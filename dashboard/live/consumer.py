@@ -49,7 +49,8 @@ class PageSocket(AsyncWebsocketConsumer):
         with contextlib.suppress(OSError, RuntimeError):  # The other end has just gone.
             while True:
                 try:
-                    await asyncio.wait_for(viewer.wake.wait(), HEARTBEAT_SECONDS)
+                    async with asyncio.timeout(HEARTBEAT_SECONDS):
+                        await viewer.wake.wait()
                 except TimeoutError:
                     await self.send("{}")
                     continue
@@ -64,10 +65,14 @@ class PageSocket(AsyncWebsocketConsumer):
         return None
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=128)
 def _difference(url: str, before: Snapshot | None, after: Snapshot) -> str:
     """The elements that changed, and the ids of the rows if their order did."""
     known = before.elements if before else {}
     html = [element for id_, element in after.elements.items() if known.get(id_) != element]
-    order = {} if before and list(before.rows) == list(after.rows) else {"rows": " ".join(after.rows)}
-    return orjson.dumps({"url": url, "html": html, **order}).decode() if html or order else ""
+    order: dict[str, object] = (
+        {} if before and list(before.rows) == list(after.rows) else {"rows": " ".join(after.rows)}
+    )
+    texts = {id_: words for id_, words in after.texts.items() if not before or before.texts.get(id_) != words}
+    extra = order | ({"texts": texts} if texts else {})
+    return orjson.dumps({"url": url, "html": html, **extra}).decode() if html or extra else ""

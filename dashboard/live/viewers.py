@@ -31,6 +31,13 @@ class Viewer:
     close_code: int = 0
     wake: asyncio.Event = field(default_factory=asyncio.Event)
 
+    def show(self, shown: Snapshot | int) -> None:
+        if isinstance(shown, int):
+            self.close_code = shown
+        else:
+            self.latest = (self.url, shown)
+        self.wake.set()
+
     @classmethod
     async def of(cls, scope: Any) -> "Viewer | None":
         """Whoever opened a socket, if they are signed in."""
@@ -43,6 +50,8 @@ class Viewer:
 
 def no_longer_allowed(viewers: Collection[Viewer]) -> set[Viewer]:
     """Those who have signed out, or whose password or rights have changed since they connected."""
+    if not viewers:
+        return set()
     ids = {viewer.user_id for viewer in viewers}
     sessions = Session.objects.filter(
         pk__in={viewer.session_key for viewer in viewers}, expire_date__gt=timezone.now()

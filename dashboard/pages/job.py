@@ -40,7 +40,7 @@ class JobPage(LivePage):
         roles = job.job_kind.roles(manifest)
         resuming = WaitingResume.objects.filter(job=job).exists()
         pods, moments = job.pods(), timeline(job)
-        snapshot.context = {"job": job}
+        snapshot.context, snapshot.subjects = {"job": job}, frozenset([hints.job(job.uid)])
         snapshot.parts = {
             "head": element(
                 "parts/job_head.html",

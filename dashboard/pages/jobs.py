@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from django.contrib.humanize.templatetags.humanize import ordinal
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
@@ -12,15 +14,16 @@ from dashboard.pages.by_cluster import ByCluster
 from dashboard.pages.live_page import Snapshot, element
 from jobs import hints
 from jobs.actions import JOB_ACTIONS, Action
-from jobs.browse import counts
+from jobs.browse import counts, remembered
 from jobs.browse.filters import STATE_WORDS, JobFilter
 from jobs.browse.paging import page_of
-from jobs.browse.standing import Standing, standings
+from jobs.browse.standing import standings
 from jobs.kinds.facts import State
 from jobs.kinds.pods import POD
 from jobs.kinds.registry import JOB_KINDS
 from jobs.models import Access, Job
 from jobs.queues import kueue, yunikorn
+from jobs.queues.facts import HOPELESS
 
 TABS = {
     "": "All",
@@ -69,13 +72,8 @@ class JobsPage(ByCluster):
     def fill(self, snapshot: Snapshot) -> None:
         jobs = JobFilter.narrow(Job.objects.visible_to(self.access), self.query)
         page = page_of(jobs.values_list(*_FIELDS, named=True), self.query, JobFilter.ORDERINGS)
-        found = standings(page.rows, self.access)
-        snapshot.rows = {
-            f"j{row.id}": _row(
-                row, allowed(self.access, row), found[row.uid], self.access.label(row.cluster_id)
-            )
-            for row in page.rows
-        }
+        snapshot.rows, snapshot.texts = _rendered(page.rows, self.access)
+        snapshot.subjects = frozenset(hints.job(row.uid) for row in page.rows)
         by_state = counts.by_state(self.access, self.query)
         for word in TABS:
             total = sum(by_state[state] for state in STATE_WORDS.get(word, State))
@@ -83,6 +81,17 @@ class JobsPage(ByCluster):
                 '<span id="n{}" class="count">{}</span>', word, f"{total:,}"
             )
         snapshot.parts["pager"] = self.pager(page, "jobs", JobFilter)
+
+    def patched(self, earlier: Snapshot, subjects: frozenset[str]) -> Snapshot:
+        rows, places = _changed(subjects, self.access)
+        shown = rows.keys() & earlier.rows.keys()
+        theirs = {_place_id(row_id) for row_id in shown}
+        return replace(
+            earlier,
+            rows=earlier.rows | {row_id: rows[row_id] for row_id in shown},
+            texts={id_: words for id_, words in earlier.texts.items() if id_ not in theirs}
+            | {id_: places[id_] for id_ in theirs & places.keys()},
+        )
 
     def surroundings(self, snapshot: Snapshot) -> dict[str, Any]:
         chosen = ",".join(self.query.getlist("state")).lower()
@@ -134,15 +143,46 @@ def offered(job: Job, actions: Iterable[type[Action[Job]]]) -> list[type[Action[
     return [action for action in actions if action.is_offered(job)]
 
 
-@lru_cache(maxsize=2048)
+Rendered = tuple[dict[str, SafeString], dict[str, str]]  # Rows, and places in line.
+
+
+@remembered.until()
+def _changed(subjects: frozenset[str], access: Access) -> Rendered:
+    """Once for all the views that show any of them."""
+    jobs = Job.objects.visible_to(access).filter(uid__in=map(hints.uid_of, subjects))
+    return _rendered(list(jobs.values_list(*_FIELDS, named=True)), access)
+
+
+def _rendered(jobs: list[Any], access: Access) -> Rendered:
+    rows, places, found = {}, {}, standings(jobs, access)
+    for job in jobs:
+        row_id, standing = f"j{job.id}", found[job.uid]
+        place = None if standing.is_hopeless or not standing.message else standing.place
+        rows[row_id] = _row(
+            job, access, standing.reason, standing.message, standing.start_in_words, bool(place)
+        )
+        if place:
+            places[_place_id(row_id)] = _ordinal(place.position) or ""
+    return rows, places
+
+
+def _place_id(row_id: str) -> str:
+    return f"p{row_id[1:]}"
+
+
+_ordinal = lru_cache(maxsize=8192)(ordinal)
+
+
+@lru_cache(maxsize=4096)
 def _row(
-    values: tuple[Any, ...], actions: tuple[type[Action[Job]], ...], standing: Standing, cluster_label: str
+    values: tuple[Any, ...], access: Access, reason: str, message: str, start: str, has_place: bool
 ) -> SafeString:
     job = Job(**dict(zip(_FIELDS, values, strict=True)))
     return element(
         "parts/job_row.html",
         job=job,
-        standing=standing,
-        cluster_label=cluster_label,
-        actions=[each for each in offered(job, actions) if each.in_rows],
+        standing={"message": message, "is_hopeless": reason in HOPELESS, "start_in_words": start},
+        has_place=has_place,
+        cluster_label=access.label(job.cluster_id),
+        actions=[each for each in offered(job, allowed(access, job)) if each.in_rows],
     )

@@ -11,22 +11,31 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import resolve
 from django.utils.cache import add_never_cache_headers
+from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.views import View
 
 from jobs import hints
+from jobs.browse import remembered
 from jobs.browse.filters import SharedFilter
-from jobs.browse.notices import notices
+from jobs.browse.notices import Notices, notices
 from jobs.browse.paging import Page
 from jobs.formats.problems import BadInput
 from jobs.models import Access
 
+_EMPTY_SPAN = re.compile(r'<span id="(\w+)"></span>')
 _INDENT = re.compile(r"\n\s*")
 
 
 def element(template: str, **context: Any) -> SafeString:
     """Without its indentation, which would be a third of each update."""
     return mark_safe(_INDENT.sub(" ", render_to_string(template, context).strip()))
+
+
+@remembered.until(hints.CLUSTER)
+def _notices(access: Access, sources: tuple[str, ...]) -> tuple[Notices, SafeString]:
+    found = notices(access, sources)
+    return found, element("parts/notices.html", notices=found)
 
 
 @dataclass(eq=False)
@@ -36,12 +45,28 @@ class Snapshot:
     topics: frozenset[str]
     parts: dict[str, SafeString] = field(default_factory=dict)
     rows: dict[str, SafeString] = field(default_factory=dict)
+    # Words for empty spans of the rows, by id. They change too often to send the row again each time.
+    texts: dict[str, str] = field(default_factory=dict)
+    subjects: frozenset[str] = frozenset()  # The topics of the jobs that it shows, which cannot wait.
     context: dict[str, Any] = field(default_factory=dict)  # For the rest of the page, which does not change.
     refused: bool = False
 
     @cached_property
     def elements(self) -> dict[str, SafeString]:
         return self.parts | self.rows
+
+    def looks_like(self, other: "Snapshot") -> bool:
+        return (self.parts, self.texts, [*self.rows.items()]) == (
+            other.parts,
+            other.texts,
+            [*other.rows.items()],
+        )
+
+    def whole_rows(self) -> SafeString:
+        def filled(span: re.Match[str]) -> str:
+            return f'<span id="{span[1]}">{escape(self.texts.get(span[1], ""))}</span>'
+
+        return mark_safe(_EMPTY_SPAN.sub(filled, "".join(self.rows.values())))
 
 
 class LivePage(View, ABC):
@@ -69,23 +94,30 @@ class LivePage(View, ABC):
     def fill(self, snapshot: Snapshot) -> None:
         """May raise Http404, or BadInput for a bad query."""
 
+    def patched(self, earlier: Snapshot, subjects: frozenset[str]) -> Snapshot | None:
+        """With only those jobs brought up to date, if the page has a way that is quicker than `fill`."""
+        return None
+
     def surroundings(self, snapshot: Snapshot) -> dict[str, Any]:
         """Context that only a whole page needs."""
         return {}
 
     def snapshot(self) -> Snapshot:
         snapshot, error = Snapshot(frozenset({hints.CLUSTER, *self.topics()})), None
-        self.notices = notices(self.access, self.sources)
+        self.notices, html = _notices(self.access, self.sources)
         try:
             self.fill(snapshot)
         except BadInput as bad:
             snapshot.refused, error = True, bad
-        snapshot.parts["notices"] = element("parts/notices.html", notices=self.notices, error=error)
+        snapshot.parts["notices"] = (
+            element("parts/notices.html", notices=self.notices, error=error) if error else html
+        )
         return snapshot
 
     def get(self, request: HttpRequest, **kwargs: str) -> HttpResponse:
         self.access, self.query = Access.of(request.user).shared, request.GET
-        snapshot = self.snapshot()
+        with remembered.briefly():
+            snapshot = self.snapshot()
         context = {"live": snapshot, "access": self.access, **snapshot.context, **self.surroundings(snapshot)}
         response = render(request, self.template, context, status=400 if snapshot.refused else 200)
         add_never_cache_headers(response)

@@ -12,8 +12,8 @@ from dashboard.pages.live_page import Snapshot, element
 from dashboard.pages.queues import bar
 from jobs import hints
 from jobs.browse import counts, occupants
-from jobs.browse.lines import Line
-from jobs.browse.pools import Pools
+from jobs.browse.lines import line_of
+from jobs.browse.pools import pools_of
 from jobs.browse.standing import standings
 from jobs.kinds.facts import State
 from jobs.kinds.resources import is_gpu
@@ -36,7 +36,7 @@ class OverviewPage(ByCluster):
         jobs, now = Job.objects.visible_to(self.access), timezone.now()
         pools = [
             pool
-            for pool in Pools(self.access).all
+            for pool in pools_of(self.access).all
             if not (pool.queue.namespace or pool.is_cohort) and pool.is_visible_to(self.access)
         ]
         pools = sorted(pools, key=lambda pool: -pool.queue.waiting)[:SHOWN_QUEUES]
@@ -63,7 +63,7 @@ class OverviewPage(ByCluster):
             each
             for pool in pools[:SHOWN]
             if pool.queue.waiting
-            for each in occupants.waiting(Line(pool), self.access, 0, 1)
+            for each in occupants.waiting(line_of(pool), self.access, 0, 1)
         )
         snapshot.parts = {
             "figures": element(

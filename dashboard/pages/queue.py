@@ -8,8 +8,8 @@ from dashboard.pages.queues import QueuesPage, bar
 from jobs import hints
 from jobs.actions import QUEUE_ACTIONS
 from jobs.browse import occupants
-from jobs.browse.lines import Line
-from jobs.browse.pools import Pools
+from jobs.browse.lines import line_of
+from jobs.browse.pools import pools_of
 from jobs.formats.quantities import describe_amount
 from jobs.kinds.resources import resource_name
 
@@ -24,14 +24,14 @@ class QueuePage(ByCluster):
         return {hints.QUEUES, hints.LINES, hints.JOBS}
 
     def fill(self, snapshot: Snapshot) -> None:
-        pool = Pools(self.access).with_uid(self.kwargs["uid"])
+        pool = pools_of(self.access).with_uid(self.kwargs["uid"])
         if not (pool and pool.is_visible_to(self.access)):
             raise Http404
         queue, resource, asked = pool.queue, self.query.get("resource", ""), self.query.get("from", "")
         start = int(asked) - 1 if asked.isdecimal() and len(asked) < 9 and int(asked) else 0
         held = occupants.holding(pool, self.access, resource, self.query.get("flavor", ""))
         held = [each for each in held if each.borrows or not self.query.get("borrowed")]
-        line = Line(pool.line)
+        line = line_of(pool.line)
         snapshot.context = {"pool": pool}
         snapshot.rows = {
             f"w{each.entry_id}": element(

@@ -5,7 +5,7 @@ from typing import Any
 from dashboard.pages.by_cluster import ByCluster
 from dashboard.pages.live_page import Snapshot, element
 from jobs import hints
-from jobs.browse.pools import Balance, Pool, Pools
+from jobs.browse.pools import Balance, Pool, pools_of
 from jobs.formats.quantities import describe_amount
 from jobs.kinds.resources import resource_name
 from jobs.mirror.sources import POLLED
@@ -21,7 +21,7 @@ class QueuesPage(ByCluster):
         return {hints.QUEUES}
 
     def fill(self, snapshot: Snapshot) -> None:
-        for root in Pools(self.access).roots:
+        for root in pools_of(self.access).roots:
             if root.is_visible_to(self.access):
                 id_ = f"q{root.queue.cluster_id}-{root.queue.id or root.queue.uid}"
                 snapshot.rows[id_] = element("parts/queue.html", id=id_, node=_node(root, self.access))

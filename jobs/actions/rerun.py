@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import replace
 from itertools import count
 
+from jobs import database
 from jobs.actions.base import Action, Actor, Result
 from jobs.actions.create import Submission, first_name, submit
 from jobs.formats import manifests
@@ -39,6 +40,7 @@ class Rerun(Action[Job]):
         return changes(target, copy_of(target, next_name(target)))
 
     def perform(self, actor: Actor, target: Job, entry: AuditEntry) -> Result:
+        database.release()  # Whoever holds the lock may be waiting on the cluster.
         with _naming[target.cluster_id]:
             entry.before, entry.after = target.name, first_name(actor, next_name(target))
             result = submit(actor, Submission(copy_of(target, entry.after)))

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from operator import itemgetter
 
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
 
+from jobs import database, hints
+from jobs.browse import remembered
 from jobs.browse.pools import Pool
 from jobs.kinds.priorities import POD_PRIORITY_CLASS
 from jobs.models import PriorityClass, QueueEntry, ReportedLine
@@ -25,12 +26,10 @@ class Line:
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
-        self._rows = list(
-            _waiting(pool).order_by(F("rank").desc(), "in_line_since", "uid").values_list("id", "gpus")
-        )
+        in_order = _waiting(pool).order_by(F("rank").desc(), "in_line_since", "uid")
+        self.ids, self._gpus = database.columns(in_order, "id", "gpus")
         self.is_reported = self._follow_report()
-        self.ids: list[int] = list(map(itemgetter(0), self._rows))
-        self._ahead: list[int] = [0, *accumulate(map(itemgetter(1), self._rows))]
+        self._ahead = [0, *accumulate(self._gpus)]
         self.gpus = self._ahead[-1]
 
     @cached_property
@@ -57,8 +56,14 @@ class Line:
         if len(head) < len(order) or (by_name and len(order) < ReportedLine.PLACES):
             return False
         rest = set(by_name.values())
-        self._rows = head + [row for row in self._rows if row in rest]
+        rows = head + [row for row in zip(self.ids, self._gpus, strict=True) if row in rest]
+        self.ids, self._gpus = [id_ for id_, _ in rows], [gpus for _, gpus in rows]
         return True
+
+
+@remembered.until(hints.LINES, hints.QUEUES, hints.CLUSTER)
+def line_of(pool: Pool) -> Line:
+    return Line(pool)
 
 
 def _waiting(pool: Pool) -> QuerySet[QueueEntry]:

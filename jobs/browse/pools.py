@@ -10,6 +10,8 @@ from urllib.parse import urlencode
 
 from django.urls import reverse
 
+from jobs import hints
+from jobs.browse import remembered
 from jobs.kinds.resources import is_gpu
 from jobs.models import Access, Queue, QueueEntry
 from jobs.queues import kueue
@@ -208,3 +210,12 @@ class Pools:
         return self._named.setdefault(
             (queue.cluster_id, named.source, "", named.name), Pool(named, self._label(queue.cluster_id))
         )
+
+
+def pools_of(access: Access) -> Pools:
+    return _pools(access.clusters, access.names)
+
+
+@remembered.until(hints.QUEUES, hints.CLUSTER)
+def _pools(clusters: tuple[int, ...], names: tuple[tuple[int, str], ...]) -> Pools:
+    return Pools(Access(clusters=clusters, names=names))

@@ -6,8 +6,8 @@ from functools import cache
 from typing import Any
 
 from jobs.browse import likely
-from jobs.browse.lines import Line, Place
-from jobs.browse.pools import Pool, Pools, Shortage
+from jobs.browse.lines import Line, Place, line_of
+from jobs.browse.pools import Pool, Shortage, pools_of
 from jobs.formats.quantities import describe_amount
 from jobs.kinds.facts import State
 from jobs.kinds.resources import resource_name
@@ -16,7 +16,18 @@ from jobs.queues.facts import HOPELESS
 from jobs.queues.forecast import Range
 
 _READ = (
-    *("cluster", "job_uid", "system", "namespace", "queue", "in_line", "requests", "roles", "divisible"),
+    *(
+        "id",
+        "cluster_id",
+        "job_uid",
+        "system",
+        "namespace",
+        "queue",
+        "in_line",
+        "requests",
+        "roles",
+        "divisible",
+    ),
     *("reason", "message", "raw_message", "preempted_by", "gang_reserved", "gang_size"),
 )
 _ABOUT_QUOTA = ("", "WaitingForQuota", "Preempted")
@@ -46,8 +57,8 @@ def standings(jobs: Collection[Any], access: Access, line: Line | None = None) -
     found = {job.uid: Standing(job.reason, job.message) for job in jobs}
     waiting = {job.uid: job for job in jobs if job.queue and job.state in (State.QUEUED, State.PENDING)}
     if waiting:
-        entries = QueueEntry.objects.filter(job_uid__in=waiting, deleted_at=None).only(*_READ)
-        found |= _explained(list(entries.order_by("created_at")), waiting, access, line)
+        entries = QueueEntry.objects.filter(job_uid__in=waiting, deleted_at=None).order_by("created_at")
+        found |= _explained(list(entries.values_list(*_READ, named=True)), waiting, access, line)
     return found
 
 
@@ -58,12 +69,16 @@ def never_fits(shortage: Shortage) -> str:
 
 
 def _explained(
-    entries: list[QueueEntry], jobs: dict[str, Any], access: Access, known: Line | None
+    entries: list[Any], jobs: dict[str, Any], access: Access, known: Line | None
 ) -> Iterator[tuple[str, Standing]]:
-    pools, starts_in, link_to = Pools(access), cache(likely.likely_starts), cache(Pool.get_absolute_url)
-    line_of = cache(lambda pool: known if known and known.pool.queue.id == pool.queue.id else Line(pool))
+    pools, starts_in, link_to = pools_of(access), cache(likely.likely_starts), cache(Pool.get_absolute_url)
+    line_in = cache(lambda pool: known if known and known.pool.queue.id == pool.queue.id else line_of(pool))
     winners = [entry.preempted_by for entry in entries if entry.preempted_by]
-    names = dict(Job.objects.visible_to(access).filter(uid__in=winners).values_list("uid", "name"))
+    names = (
+        dict(Job.objects.visible_to(access).filter(uid__in=winners).values_list("uid", "name"))
+        if winners
+        else {}
+    )
     for entry in entries:
         job, pool = (
             jobs[entry.job_uid],
@@ -71,7 +86,7 @@ def _explained(
         )
         if (entry.cluster_id, entry.system) != (job.cluster_id, job.queue_system):
             continue
-        line = line_of(pool.line) if pool and entry.in_line and job.state == State.QUEUED else None
+        line = line_in(pool.line) if pool and entry.in_line and job.state == State.QUEUED else None
         place = line.place_of(entry.id) if line else None
         reason, message = job.reason, job.message
         if pool and line and reason in _ABOUT_QUOTA:

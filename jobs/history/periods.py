@@ -32,7 +32,9 @@ class Period:
     @property
     def edges(self) -> list[int]:
         """Of its steps, with its own start and end."""
-        return [self.start, *(edge for edge in self._starts() if self.start < edge < self.end), self.end]
+        return sorted(
+            {self.start, *(edge for edge in self._starts() if self.start < edge < self.end), self.end}
+        )
 
     def _starts(self) -> Iterator[int]:
         first, step = self.local(self.start).date(), self.step

@@ -56,7 +56,10 @@ function showConnection(isOpen) {
 // One at a time: after any other element, the parser would drop a table row's tags.
 const parse = (html) => Object.assign(document.createElement("template"), { innerHTML: html }).content.firstChild;
 
-function apply({ html, rows }) {
+// Kept, because a row comes with these spans empty.
+const words = new Map();
+
+function apply({ html, rows, texts = {} }) {
   const fresh = new Map();
   for (const element of html.map(parse)) {
     const shown = document.getElementById(element.id);
@@ -67,6 +70,12 @@ function apply({ html, rows }) {
   }
   const list = document.getElementById("rows");
   if (list && rows !== undefined) arrange(list, rows.split(" ").filter(Boolean), fresh);
+  for (const [id, text] of Object.entries(texts)) words.set(id, text);
+  for (const [id, text] of words) {
+    const span = document.getElementById(id);
+    if (!span) words.delete(id);
+    else if (span.textContent !== text) span.textContent = text;
+  }
   failures = 0;
   showConnection(true);
   dispatchEvent(new Event("live:changed"));

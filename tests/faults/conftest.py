@@ -1,6 +1,5 @@
 """A real control plane, PostgreSQL and Redis. `FAULTS=all` adds the slow faults and repeats the kills."""
 
-import os
 import ssl
 from urllib.parse import urlsplit
 
@@ -14,24 +13,11 @@ from sandbox.resources import manifest
 from tests.faults.gateway import Gateway
 from tests.servers import Postgres, Redis
 
-EVERY_FAULT = os.environ.get("FAULTS") == "all"
-slow = pytest.mark.slow
-
 _RBAC = "rbac.authorization.k8s.io"
 ROLES = Resource(_RBAC, "v1", "clusterroles", "ClusterRole")
 _BINDINGS = Resource(_RBAC, "v1", "clusterrolebindings", "ClusterRoleBinding")
 ACCOUNTS = Resource("", "v1", "serviceaccounts", "ServiceAccount")
 EVERYTHING = [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]
-
-
-def pytest_collection_modifyitems(config, items):
-    if not EVERY_FAULT and (left_out := [each for each in items if each.get_closest_marker("slow")]):
-        config.hook.pytest_deselected(items=left_out)
-        items[:] = [each for each in items if each not in left_out]
-
-
-def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: only with FAULTS=all")
 
 
 def new_token(plane):

@@ -25,18 +25,16 @@ from tests.browser.conftest import browser  # noqa: F401
 from tests.faults.churn import Churn, state_of
 from tests.faults.conftest import (
     ACCOUNTS,
-    EVERY_FAULT,
     EVERYTHING,
     ROLES,
     gateway_to,
     new_token,
-    slow,
     write_kubeconfig,
 )
 from tests.faults.gateway import Gateway
 from tests.faults.site import PASSWORD, OpenPage, Site, socket_to
 from tests.notifications.conftest import Hook
-from tests.support import eventually
+from tests.support import EVERY_FAULT, eventually
 
 PAGE = "/jobs/?search=churn&limit=30"
 _SUBSCRIBE = """
@@ -261,13 +259,13 @@ def test_many_sockets_and_one_that_stops_reading(world, postgres):
         world.check()
 
 
-@slow
+@pytest.mark.slow
 def test_a_watch_that_goes_silent(world):
     world.gateway.silence()
     world.check(seconds=150)
 
 
-@slow
+@pytest.mark.slow
 def test_a_token_revoked_and_rotated(world, plane):
     account = world.client.get(ACCOUNTS, "default", "runyard")
     world.client.delete(ACCOUNTS, "default", "runyard", make.uid(account))
@@ -278,7 +276,7 @@ def test_a_token_revoked_and_rotated(world, plane):
     world.check()
 
 
-@slow
+@pytest.mark.slow
 def test_a_browser_offline_for_a_minute(world, browser):  # noqa: F811
     with Gateway(urlsplit(world.web.url).port) as network, browser.new_page() as page:
         page.goto(f"{network.url}{PAGE}")

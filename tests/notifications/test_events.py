@@ -169,6 +169,7 @@ def test_text_from_the_cluster_stays_text(world, feed):
     assert "max_steps" in cause
 
 
+@pytest.mark.sqlite
 def test_idle_writes_nothing_and_reads_no_history(world, feed):
     stuck = b.stored(b.job("stuck"))
     feed(ended(world.run()), stuck, unpullable(stuck))

@@ -122,6 +122,7 @@ def test_kueues_own_order_is_used_while_it_is_of_the_same_jobs(feed):
     assert waiting(feed)["b"].place.position == 2
 
 
+@pytest.mark.sqlite
 def test_joining_the_head_of_a_line_writes_only_the_newcomer(feed):
     feed(stored(make.cluster_queue()), stored(make.local_queue()))
     for index in range(60):

@@ -42,7 +42,7 @@ def test_no_kind_has_a_way_round_the_checks(kubectl, people):
     host = {"volumes": [{"name": "root", "hostPath": {"path": "/"}}]}
     jobs = [{"name": "node", "template": {"spec": {"template": {"spec": host}}}}]
     patch = {"manager": "me", "trainingRuntimeSpec": {"template": {"spec": {"replicatedJobs": jobs}}}}
-    kubectl.create(make.runtime("privileged", hostNetwork=True))
+    kubectl.create(make.runtime("privileged", "other", hostNetwork=True))
     autoscaled = make.ray_job()
     autoscaled["spec"]["rayClusterSpec"]["autoscalerOptions"] = {"securityContext": {"privileged": True}}
     refused = [

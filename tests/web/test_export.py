@@ -145,6 +145,7 @@ def test_errors_are_those_of_the_list(people, client):
     assert people.admin.get("/api/v1/templates/?format=csv").status_code == 404
 
 
+@pytest.mark.sqlite
 def test_a_job_that_changes_meanwhile_comes_once_and_no_read_stays_open(
     transactional_db, feed, people, small_batches
 ):

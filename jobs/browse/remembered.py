@@ -1,0 +1,61 @@
+"""Reads that many open pages share, kept until a hint says that they may have changed.
+
+Only the live hub hears hints, so only its thread remembers for long. A request always reads afresh.
+"""
+
+import threading
+from collections.abc import Callable, Collection, Hashable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class _Memory(threading.local):
+    by_topics: dict[frozenset[str], dict[Hashable, Any]] | None = None
+
+
+_memory = _Memory()
+
+
+def remember(changed: Collection[str] | None) -> None:
+    """From now on in this thread, but for what depends on these topics. None forgets everything."""
+    kept = {} if changed is None else _memory.by_topics or {}
+    _memory.by_topics = {
+        topics: reads for topics, reads in kept.items() if topics and topics.isdisjoint(changed or ())
+    }
+
+
+@contextmanager
+def briefly() -> Iterator[None]:
+    """For the making of one page, in a thread that does not remember otherwise."""
+    if _memory.by_topics is not None:
+        yield
+        return
+    remember(None)
+    try:
+        yield
+    finally:
+        _memory.by_topics = None
+
+
+def until(*topics: str) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+    """With no topic, until the next call of `remember`. Callers must not change what they get."""
+    depends_on = frozenset(topics)
+
+    def decorate(read: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+        @wraps(read)
+        def remembered(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+            if _memory.by_topics is None:
+                return read(*args, **kwargs)
+            reads, key = _memory.by_topics.setdefault(depends_on, {}), (read, args, *kwargs.items())
+            if key not in reads:
+                reads[key] = read(*args, **kwargs)
+            found: Result = reads[key]
+            return found
+
+        return remembered
+
+    return decorate
