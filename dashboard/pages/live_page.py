@@ -104,14 +104,15 @@ class LivePage(View, ABC):
 
     def snapshot(self) -> Snapshot:
         snapshot, error = Snapshot(frozenset({hints.CLUSTER, *self.topics()})), None
-        self.notices, html = _notices(self.access, self.sources)
+        usual, html = _notices(self.access, self.sources)
+        self.notices = usual  # A page may narrow them to its own cluster.
         try:
             self.fill(snapshot)
         except BadInput as bad:
             snapshot.refused, error = True, bad
-        snapshot.parts["notices"] = (
-            element("parts/notices.html", notices=self.notices, error=error) if error else html
-        )
+        if error or self.notices != usual:
+            html = element("parts/notices.html", notices=self.notices, error=error)
+        snapshot.parts["notices"] = html
         return snapshot
 
     def get(self, request: HttpRequest, **kwargs: str) -> HttpResponse:
