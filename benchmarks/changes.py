@@ -33,7 +33,7 @@ def at_pages(client: Client, workload: Json, server: Server, pages: int) -> tupl
             socket.send('{"url": "/jobs/"}')
             socket.recv(10)
         for index in range(CHANGES):
-            began, state = _toggle(client, workload, index)
+            began, state = toggle(client, workload, index)
             for socket in sockets:
                 while f">{state}<".encode() not in (message := socket.recv(10, decode=False)):
                     if time.perf_counter() - began > 30:
@@ -52,7 +52,7 @@ def at_a_bare_watch(client: Client, workload: Json) -> list[float]:
         pass
     seconds = []
     for index in range(CHANGES):
-        began, _ = _toggle(client, workload, index)
+        began, _ = toggle(client, workload, index)
         while not isinstance(events.get(timeout=10), Change):
             pass
         seconds.append(time.perf_counter() - began)
@@ -60,7 +60,7 @@ def at_a_bare_watch(client: Client, workload: Json) -> list[float]:
     return seconds
 
 
-def _toggle(client: Client, workload: Json, index: int) -> tuple[float, str]:
+def toggle(client: Client, workload: Json, index: int) -> tuple[float, str]:
     time.sleep(_PAUSE_SECONDS)
     active, began = bool(index % 2), time.perf_counter()
     client.patch(WORKLOADS, *key_of(workload), workload["metadata"]["uid"], nest(("spec", "active"), active))

@@ -1,11 +1,12 @@
 """What differs between SQLite and PostgreSQL."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import orjson
 from django.core.exceptions import EmptyResultSet
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
 from jobs.formats.objects import without_nul
 
@@ -34,6 +35,15 @@ def columns(rows: QuerySet[Any], *names: str) -> list[list[int]]:
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {', '.join(map(gather.format, names))} FROM ({sql}) AS found", values)
         return list(map(orjson.loads, cursor.fetchone()))
+
+
+def digest(tables: Mapping[type[Model], Sequence[str]]) -> int:
+    """A number that changes whenever these columns do, from one query with one answer."""
+    gather = "md5(json_agg(json_build_array({}))::text)" if is_shared() else "json_group_array(json_array({}))"
+    parts = (f"(SELECT {gather.format(', '.join(names))} FROM {model._meta.db_table})" for model, names in tables.items())
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {', '.join(parts)}")
+        return hash(cursor.fetchone())
 
 
 def accept_nul() -> None:

@@ -94,7 +94,7 @@ class Hub:
             took = time.monotonic() - began
             if has_time and (topics or is_behind):
                 next_turn = began + min(2.5 * took, took + 1)
-            await asyncio.sleep(min(took / 4, 0.05))
+            await asyncio.sleep(min(took / 3, 0.25))
 
     def _round(
         self,

@@ -1,7 +1,11 @@
 """Who is watching what."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from django.db.models import Model
+from jobs import database
+from jobs.kinds.facts import EPOCH
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,11 +15,19 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 
 from dashboard.pages.live_page import Snapshot
-from jobs.models import Access
+from jobs.models import Access, Cluster, Grant
 
 ACCESS_CHANGED = 4403
 NO_SUCH_PAGE = 4404
 BROKEN = 1011
+# All that `no_longer_allowed` reads. While none of it changes, nobody need be checked again.
+_DECIDING: dict[type[Model], Sequence[str]] = {
+    Session: ("session_key", "expire_date"),
+    User: ("id", "username", "password", "is_active", "is_superuser"),
+    User.groups.through: ("user_id", "group_id"),
+    Grant: [field.attname for field in Grant._meta.concrete_fields],
+    Cluster: ("id", "name", "configured"),
+}
 
 
 @dataclass(eq=False)
@@ -29,6 +41,8 @@ class Viewer:
     url: str = ""
     latest: tuple[str, Snapshot] | None = None  # With the URL that it is of.
     close_code: int = 0
+    allowed_by: int | None = None  # The digest under which it was last checked.
+    allowed_until: datetime = EPOCH
     wake: asyncio.Event = field(default_factory=asyncio.Event)
 
     def show(self, shown: Snapshot | int) -> None:
@@ -52,16 +66,18 @@ def no_longer_allowed(viewers: Collection[Viewer]) -> set[Viewer]:
     """Those who have signed out, or whose password or rights have changed since they connected."""
     if not viewers:
         return set()
-    ids = {viewer.user_id for viewer in viewers}
-    sessions = Session.objects.filter(
-        pk__in={viewer.session_key for viewer in viewers}, expire_date__gt=timezone.now()
-    )
-    signed_in = set(sessions.values_list("pk", flat=True))
+    digest, now = database.digest(_DECIDING), timezone.now()
+    if not (doubted := [each for each in viewers if each.allowed_by != digest or each.allowed_until <= now]):
+        return set()
+    ids = {viewer.user_id for viewer in doubted}
+    sessions = Session.objects.filter(pk__in={viewer.session_key for viewer in doubted}, expire_date__gt=now)
+    signed_in = dict(sessions.values_list("pk", "expire_date"))
     passwords = dict(User.objects.filter(id__in=ids).values_list("id", "password"))
-    rights = Access.of_users(ids)
-    return {
-        viewer
-        for viewer in viewers
-        if viewer.session_key not in signed_in
-        or (viewer.password, viewer.access) != (passwords.get(viewer.user_id), rights.get(viewer.user_id))
-    }
+    rights, revoked = Access.of_users(ids), set()
+    for viewer in doubted:
+        is_same = (viewer.password, viewer.access) == (passwords.get(viewer.user_id), rights.get(viewer.user_id))
+        if is_same and viewer.session_key in signed_in:
+            viewer.allowed_by, viewer.allowed_until = digest, signed_in[viewer.session_key]
+        else:
+            revoked.add(viewer)
+    return revoked

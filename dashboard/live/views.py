@@ -1,7 +1,7 @@
 """Keeps each view that is open up to date. All of this runs in one thread.
 
-With few views, each is rendered whole at once. With many, or while changes keep coming, only the rows of the
-jobs that changed are. The rest, such as counts and which rows belong, is rendered in turns.
+With few views, each is rendered whole at once. With many, only the rows of the jobs that changed are.
+The rest, such as counts and which rows belong, is rendered in turns.
 """
 
 import logging
@@ -48,7 +48,7 @@ def update(views: Collection[View], topics: set[str], *, sweep: bool, has_time: 
     stale = sorted(
         (view for view in views if view.stale_since is not None), key=lambda view: view.stale_since or 0
     )
-    if has_time and len(stale) <= _FEW:
+    if len(stale) <= _FEW:
         return [view for view in stale if _render(view)]
     subjects = frozenset().union(*(shown.subjects & topics for _, shown in urgent))
     changed = [view for view, shown in urgent if _render(view, shown, subjects)]
