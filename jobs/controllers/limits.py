@@ -57,7 +57,7 @@ def enforce(job: Job) -> None:
     version = text(live.job.object, "metadata", "resourceVersion")
     if version != text(job.manifest.load(), "metadata", "resourceVersion"):
         return  # What the mirror knows is out of date, and it will soon know better.
-    pods = [pod for pod, _ in rows.load(job.pods(), PodFacts)]
+    pods = rows.load(job.pods(), PodFacts)
     step = steps.next_step(job.job_kind, live.job.object, progress_of(job), pods)
     if step is None or step.due > timezone.now():
         return

@@ -12,37 +12,48 @@ INT32_MAX = 2**31 - 1
 
 
 def dig(value: Any, *path: str | int) -> Any:
+    return _follow(value, path)
+
+
+def _follow(value: Any, path: Path) -> Any:
     for step in path:
-        try:
-            value = value[step]
-        except (KeyError, IndexError, TypeError):
-            return None
+        if type(value) is dict:  # A missing key is common, and an exception costs ten lookups.
+            value = value.get(step)
+        elif value is None:
+            break
+        else:
+            try:
+                value = value[step]
+            except (KeyError, IndexError, TypeError):
+                return None
     return value
 
 
 def mapping(value: Any, *path: str | int) -> Json:
-    found = dig(value, *path)
+    found = _follow(value, path)
     return found if isinstance(found, dict) else {}
 
 
 def mappings(value: Any, *path: str | int) -> list[Json]:
-    found = dig(value, *path)
+    found = _follow(value, path)
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
 
 
 def text(value: Any, *path: str | int) -> str:
-    found = dig(value, *path)
+    found = _follow(value, path)
     return found if isinstance(found, str) else ""
 
 
 def integer(value: Any, *path: str | int, default: int = 0) -> int:
-    found = dig(value, *path)
+    found = _follow(value, path)
     return max(-INT32_MAX, min(found, INT32_MAX)) if type(found) is int else default
 
 
 def timestamp(value: Any, *path: str | int) -> datetime | None:
+    if not isinstance(found := _follow(value, path), str):
+        return None
     try:
-        moment = datetime.fromisoformat(text(value, *path).upper())
+        moment = datetime.fromisoformat(found.upper())
         return moment.astimezone(UTC) if moment.tzinfo and 1970 <= moment.year < 9999 else None
     except ValueError:
         return None

@@ -32,8 +32,13 @@ def _parse(spelling: str) -> Decimal:
 
 
 def quantity_or_zero(value: object) -> Decimal:
+    return _or_zero(str(value))
+
+
+@lru_cache(maxsize=1024)
+def _or_zero(spelling: str) -> Decimal:
     try:
-        return max(parse_quantity(value), Decimal(0))
+        return max(_parse(spelling), Decimal(0))
     except ValueError:
         return Decimal(0)
 

@@ -1,9 +1,7 @@
 """What a pod asks of a node."""
 
-from collections import Counter
 from collections.abc import Mapping
 from decimal import Decimal
-from typing import cast
 
 from jobs.formats.objects import INT32_MAX, Json, mapping, mappings
 from jobs.formats.quantities import quantity_or_zero
@@ -13,17 +11,20 @@ Resources = dict[str, Decimal]
 
 def pod_requests(spec: Json) -> Resources:
     """The effective request of a pod spec, as the scheduler counts it."""
-    sidecars: Counter[str] = Counter()
-    startup: Counter[str] = Counter()
+    running: Resources = {}
+    startup: Resources = {}
     for container in mappings(spec, "initContainers"):
         if container.get("restartPolicy") == "Always":
-            sidecars += _container_requests(container)
+            running = _sum(running, _container_requests(container))
         else:
-            startup |= sidecars + _container_requests(container)
-    running = sum(map(_container_requests, mappings(spec, "containers")), sidecars)
-    pod_level = _amounts(mapping(spec, "resources", "requests"))
-    total = Counter({**(running | startup), **pod_level}) + _amounts(mapping(spec, "overhead"))
-    return cast("Resources", dict(total))
+            startup = _larger(startup, _sum(running, _container_requests(container)))
+    for container in mappings(spec, "containers"):
+        running = _sum(running, _container_requests(container))
+    total = _larger(running, startup)
+    if "resources" in spec or "overhead" in spec:
+        pod_level = _amounts(mapping(spec, "resources", "requests"))
+        total = _sum(total | pod_level, _amounts(mapping(spec, "overhead")))
+    return {name: amount for name, amount in total.items() if amount}
 
 
 def is_gpu(resource: str) -> bool:
@@ -39,13 +40,20 @@ def gpus_in(resources: Mapping[str, Decimal | float]) -> int:
     return min(int(sum(float(amount) for name, amount in resources.items() if is_gpu(name))), INT32_MAX)
 
 
-def _container_requests(container: Json) -> Counter[str]:
+def _container_requests(container: Json) -> Resources:
     # A limit with no request is also the request; GPUs are usually written that way.
     return _amounts(mapping(container, "resources", "limits") | mapping(container, "resources", "requests"))
 
 
-def _amounts(quantities: Json) -> Counter[str]:
-    # Counter's `+` and `|` (the larger of each) work on any number, though it is typed for int.
-    return cast(
-        "Counter[str]", Counter({name: quantity_or_zero(value) for name, value in quantities.items()})
+def _amounts(quantities: Json) -> Resources:
+    return {name: quantity_or_zero(value) for name, value in quantities.items()}
+
+
+def _sum(one: Resources, other: Resources) -> Resources:
+    return one | {name: one.get(name, 0) + amount for name, amount in other.items()} if one else other
+
+
+def _larger(one: Resources, other: Resources) -> Resources:
+    return (
+        one | {name: max(one.get(name, amount), amount) for name, amount in other.items()} if other else one
     )

@@ -8,22 +8,24 @@ from typing import Any
 
 import orjson
 from django.db import transaction
-from django.db.models import F, Q
 from django.utils import timezone
 
 from jobs import hints
+from jobs.kinds.facts import Facts
 from jobs.kinds.pods import PodFacts
 from jobs.kinds.registry import JOB_KINDS
-from jobs.mirror import rows
+from jobs.mirror import rows, statements
 from jobs.mirror.history import History
 from jobs.mirror.ledger import JobFacts, Ledger
 from jobs.mirror.sources import ENTRIES, PODS, JobUpdate, RowUpdate, Update
+from jobs.mirror.statements import Names, Select
 from jobs.models import Job, JobPart, Lease, Manifest, Pod, QueueEntry, Tally, WarningEvent
 from jobs.models.base import Mirrored
 from jobs.queues.facts import EntryFacts
 from jobs.state import Fate, Surroundings
 
 _BELONG_TO_JOBS = (JobPart, Pod, QueueEntry)
+_TELLING = "deleted_at IS NULL OR failed_at IS NOT NULL"  # The pods that bear on their job's state.
 
 
 class Batch:
@@ -34,6 +36,7 @@ class Batch:
         self._now = timezone.now()
         self._ledgers: dict[str, Ledger] = defaultdict(Ledger)
         self._rows: dict[type[Mirrored], dict[str, dict[str, Any]]] = defaultdict(dict)
+        self._stored: dict[tuple[type[Mirrored], str], tuple[Facts, Sequence[str]]] = {}
         self._topics: set[str] = set()
 
     def apply(self, updates: Sequence[Update]) -> set[str]:
@@ -54,6 +57,14 @@ class Batch:
     def _in_cluster(self, model: type[Mirrored], **filters: Any) -> Any:
         return model._default_manager.filter(cluster=self._cluster_id, **filters)
 
+    def _select(self, model: type[Mirrored], names: Names, **among: Collection[str]) -> Select:
+        return Select(model, names, {**among, "cluster": [self._cluster_id]})
+
+    def _pairs(self, model: type[Mirrored], value: str, uids: Collection[str]) -> dict[str, Any]:
+        """One column, by UID."""
+        (found,) = statements.read(self._select(model, ("uid", value), uid=uids))
+        return {row[0]: row[1] for row in found}
+
     def _attach(self, updates: Sequence[Update]) -> list[Update]:
         """Points each pod and part at the job at the top of its chain of owners."""
         owned = [u for u in updates if isinstance(u, RowUpdate) and u.table.model in _BELONG_TO_JOBS]
@@ -61,7 +72,9 @@ class Batch:
 
         def top(uid: str) -> str:
             for _ in range(8):  # Owner references can form a loop.
-                uid = parents.get(uid, uid)
+                if uid not in parents:
+                    break
+                uid = parents[uid]
             return uid
 
         # Its pods may have come first, and been filed under the part itself.
@@ -75,7 +88,8 @@ class Batch:
                 job_uid = top(update.job_uid or parents.get(update.facts.uid, ""))
                 if not job_uid and update.table is PODS:
                     continue  # A bare pod, which was never a job's.
-                update = replace(update, job_uid=job_uid)
+                if job_uid != update.job_uid:
+                    update = replace(update, job_uid=job_uid)
             attached.append(update)
         return attached
 
@@ -87,32 +101,36 @@ class Batch:
             if model is JobPart:
                 uids |= {u.job_uid for u in owned if u.table.kind != ENTRIES.kind}
             if uids:
-                parents.update(self._in_cluster(model, uid__in=uids).values_list("uid", "job_uid"))
+                parents |= self._pairs(model, "job_uid", uids)
         return parents | {u.facts.uid: u.job_uid for u in owned if u.job_uid}
 
     def _load(self, uids: set[str]) -> None:
         if not uids:
             return
-        jobs = self._in_cluster(Job, uid__in=uids)
-        for facts, (row_id, source, body) in rows.load(jobs, JobFacts, "id", "source", "manifest__body"):
+        link = ("job_uid", "source")
+        jobs, pods, entries = statements.read(
+            self._select(Job, (*rows.names(JobFacts), "id", "source", "manifest__body"), uid=uids),
+            self._select(Pod, (*rows.names(PodFacts), *link), job_uid=uids)._replace(condition=_TELLING),
+            self._select(QueueEntry, (*rows.names(EntryFacts), *link), job_uid=uids),
+        )
+        for facts, (row_id, source, body) in rows.as_facts(JobFacts, jobs):
+            manifest = orjson.loads(body)
             self._ledgers[facts.uid] = Ledger(
                 kind=JOB_KINDS[source],
-                manifest=orjson.loads(body),
+                manifest=manifest,
+                measured=manifest if facts.counted else None,
                 fate=facts.fate,
                 row_id=row_id,
                 stored=facts,
                 stored_manifest=body,
                 facts=facts,
             )
-        telling = self._in_cluster(Pod, job_uid__in=uids).filter(
-            Q(deleted_at=None) | Q(failed_at__isnull=False)
-        )
-        for pod, (job_uid,) in rows.load(telling, PodFacts, "job_uid"):
-            self._ledgers[job_uid].pods[pod.uid] = pod
-        for entry, (job_uid,) in rows.load(
-            self._in_cluster(QueueEntry, job_uid__in=uids), EntryFacts, "job_uid"
-        ):
-            self._ledgers[job_uid].entries[entry.uid] = entry
+        for pod, linked in rows.as_facts(PodFacts, pods):
+            self._ledgers[linked[0]].pods[pod.uid] = pod
+            self._stored[Pod, pod.uid] = pod, linked
+        for entry, linked in rows.as_facts(EntryFacts, entries):
+            self._ledgers[linked[0]].entries[entry.uid] = entry
+            self._stored[QueueEntry, entry.uid] = entry, linked
 
     def _apply_job(self, update: JobUpdate) -> None:
         ledger = self._ledgers[update.uid]
@@ -146,46 +164,61 @@ class Batch:
 
     def _save(self) -> None:
         for model, by_uid in self._rows.items():
-            rows.save(model, self._cluster_id, list(by_uid.values()))
+            rows.save(
+                model, self._cluster_id, ((row, self._as_stored(model, uid)) for uid, row in by_uid.items())
+            )
         ledgers = [ledger for ledger in self._ledgers.values() if ledger.facts]
         history = History(self._cluster_id, ledgers, self._now)
-        changed = [ledger for ledger in ledgers if ledger.facts != ledger.stored]
-        job_rows = [{**vars(each.facts), "source": each.kind.key} for each in changed if each.kind]
-        for ledger, row_id in zip(changed, rows.save(Job, self._cluster_id, job_rows), strict=True):
-            ledger.row_id = row_id
-            self._topics.add(hints.JOBS)
-        if any(row["schedule_uid"] for row in job_rows):
-            self._topics.add(hints.SCHEDULES)
-        self._tally(changed)
+        if changed := [ledger for ledger in ledgers if ledger.facts != ledger.stored]:
+            self._save_jobs(changed)
+            self._tally(changed)
         manifests = [
-            Manifest(job_id=ledger.row_id, body=body)
+            (ledger.row_id, body)
             for ledger in ledgers
             if (body := orjson.dumps(ledger.manifest).decode()) != ledger.stored_manifest
         ]
-        Manifest.objects.bulk_create(
-            manifests, update_conflicts=True, unique_fields=["job"], update_fields=["body"]
-        )
+        statements.insert(Manifest, ("job", "body"), manifests, unique=("job",), replacing=("body",))
         history.save()
+
+    def _as_stored(self, model: type[Mirrored], uid: str) -> rows.Values | None:
+        if (model, uid) not in self._stored:
+            return None
+        facts, (job_uid, source) = self._stored[model, uid]
+        return {**vars(facts), "job_uid": job_uid, "source": source}
+
+    def _save_jobs(self, changed: list[Ledger]) -> None:
+        pairs = [
+            (vars(each.facts) | source, vars(each.stored) | source if each.stored else None)
+            for each in changed
+            if each.kind and (source := {"source": each.kind.key})
+        ]
+        rows.save(Job, self._cluster_id, pairs)
+        if new := [row["uid"] for row, stored in pairs if not stored]:
+            for uid, row_id in self._pairs(Job, "id", new).items():
+                self._ledgers[uid].row_id = row_id
+        self._topics.add(hints.JOBS)
+        if any(row["schedule_uid"] for row, _ in pairs):
+            self._topics.add(hints.SCHEDULES)
 
     def _file_warnings(self) -> None:
         """Tells their jobs' pages. One that has expired with no job is about something else, and goes."""
         if not (warnings := self._rows.get(WarningEvent)):
             return
         subjects = {row["subject_uid"] for row in warnings.values()}
-        jobs = dict(self._in_cluster(Job, uid__in=subjects).values_list("uid", "uid"))
+        jobs = self._pairs(Job, "uid", subjects)
         for model in _BELONG_TO_JOBS:
-            jobs.update(self._in_cluster(model, uid__in=subjects).values_list("uid", "job_uid"))
+            jobs |= self._pairs(model, "job_uid", subjects)
         self._topics.update(map(hints.job, jobs.values()))
         strays = [
             uid for uid, row in warnings.items() if row["deleted_at"] and row["subject_uid"] not in jobs
         ]
-        self._in_cluster(WarningEvent, uid__in=strays).delete()
+        if strays:
+            self._in_cluster(WarningEvent, uid__in=strays).delete()
 
     def _tally(self, changed: list[Ledger]) -> None:
         group_of = attrgetter(*Tally.BY)
         moves = Counter(group_of(ledger.facts) for ledger in changed)
         moves.subtract(group_of(ledger.stored) for ledger in changed if ledger.stored)
-        for values, difference in moves.items():
-            group = dict(zip(Tally.BY, values, strict=True), cluster_id=self._cluster_id)
-            if difference and not Tally.objects.filter(**group).update(jobs=F("jobs") + difference):
-                Tally.objects.create(**group, jobs=difference)
+        group = (*Tally.BY, "cluster")
+        differences = [(*values, self._cluster_id, by) for values, by in moves.items() if by]
+        statements.insert(Tally, (*group, "jobs"), differences, unique=group, adding=("jobs",))

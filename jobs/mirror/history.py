@@ -1,15 +1,20 @@
 """Writes the transitions of a batch's jobs, and the usage that follows from them."""
 
+from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
 from operator import attrgetter
 
 from jobs.history.life import Step, life_of
+from jobs.mirror import statements
 from jobs.mirror.ledger import Ledger
+from jobs.mirror.statements import Select
 from jobs.mirror.usage import UsageChanges
 from jobs.models import Transition, UsageGroup
 
 _bears_on_usage = attrgetter(*UsageGroup.BY, "created_at", "started_at", "failed_node", "counted")
+_AS_THE_JOB_HAS = ("state", "reason", "message", "gpus", "cpus")
+_of_transition = attrgetter(*_AS_THE_JOB_HAS, "state_since")
 
 
 class History:
@@ -23,7 +28,7 @@ class History:
                 Transition.objects.filter(job=ledger.row_id).update(
                     gpus=ledger.facts.gpus, cpus=ledger.facts.cpus
                 )
-        earlier = Transition.steps([each.row_id for each in self._ledgers if each.row_id])
+        earlier = _steps([each.row_id for each in self._ledgers if each.row_id])
         for ledger in self._ledgers:
             steps = earlier.get(ledger.row_id or 0, [])
             if ledger.stored and ledger.stored.counted:
@@ -33,7 +38,8 @@ class History:
             steps += [Step(f.state, f.reason, f.state_since, f.gpus, f.cpus) for f in ledger.transitions]
             if facts := ledger.facts:
                 life = life_of(facts, steps, now)
-                ledger.facts = replace(facts, preemptions=life.preemptions)
+                if life.preemptions != facts.preemptions:
+                    ledger.facts = replace(facts, preemptions=life.preemptions)
                 self._usage.add(facts, life)
 
     def save(self) -> None:
@@ -41,21 +47,25 @@ class History:
             if facts := ledger.amended:
                 latest = Transition.objects.filter(job=ledger.row_id).order_by("-id").values("id")[:1]
                 Transition.objects.filter(id__in=latest).update(reason=facts.reason, message=facts.message)
-        Transition.objects.bulk_create(
-            Transition(
-                job_id=ledger.row_id,
-                state=facts.state,
-                reason=facts.reason,
-                message=facts.message,
-                gpus=facts.gpus,
-                cpus=facts.cpus,
-                at=facts.state_since,
-                seen_at=self._now,
-            )
-            for ledger in self._ledgers
-            for facts in ledger.transitions
+        statements.insert(
+            Transition,
+            ("job", *_AS_THE_JOB_HAS, "at", "seen_at"),
+            [
+                (each.row_id, *_of_transition(facts), self._now)
+                for each in self._ledgers
+                for facts in each.transitions
+            ],
         )
         self._usage.save()
+
+
+def _steps(job_ids: list[int]) -> dict[int, list[Step]]:
+    steps = defaultdict(list)
+    if job_ids:
+        (found,) = statements.read(Select(Transition, ("id", "job", *Step._fields), {"job": job_ids}))
+        for _, job_id, *step in sorted(found):
+            steps[job_id].append(Step(*step))
+    return steps
 
 
 def _has_news(ledger: Ledger) -> bool:

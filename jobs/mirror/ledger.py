@@ -1,6 +1,6 @@
 """One job in memory during a batch. It is judged after each event, so batching loses no transition."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -20,6 +20,17 @@ from jobs.queues.facts import EntryFacts, System
 from jobs.schedules.facts import slot_of
 from jobs.schedules.kinds import parent_schedule
 from jobs.state import Fate, Situation, Surroundings, judge
+
+_IDENTITY = tuple(identity({}))
+_MEASURES: dict[str, Callable[[JobKind, Json], object]] = {
+    "api_version": lambda kind, job: text(job, "apiVersion"),
+    "kind": lambda kind, job: kind.kind,
+    "owner": lambda kind, job: owner_of(job),
+    "limit_seconds": lambda kind, job: in_force(job).timeout or integer(job, *kind.deadline_field(job)),
+    "gpus": lambda kind, job: kind.gpus(job),
+    "cpus": lambda kind, job: min(round(float(kind.requests(job).get("cpu", 0)), 3), INT32_MAX),
+    "suspendable": lambda kind, job: not kind.why_not_suspend(job),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +84,7 @@ class Ledger:
     stored: JobFacts | None = None
     stored_manifest: str = ""
     facts: JobFacts | None = None
+    measured: Json | None = None  # The manifest that `facts` were worked out from.
     transitions: list[JobFacts] = field(default_factory=list)
     amended: JobFacts | None = None  # Has a better reason for its latest stored transition.
     last_seen: datetime | None = None  # When its kind was last heard from, before this update.
@@ -116,7 +128,7 @@ class Ledger:
         if self.fate is Fate.VANISHED and not verdict.since:
             verdict = replace(verdict, since=self.last_seen)  # What it did after that is not known.
         before = before and self._catch_up(before, verdict, entry)
-        common, requests = identity(job), self.kind.requests(job)
+        common = self._from_manifest(self.kind, before)
         moved = before is None or before.state != verdict.state
         since = (
             _moment(verdict, before, common["created_at"], now) if moved or not before else before.state_since
@@ -127,26 +139,19 @@ class Ledger:
         self.facts = JobFacts(
             **common,
             deleted_at=None if self.fate is Fate.PRESENT else (before and before.deleted_at) or now,
-            api_version=text(job, "apiVersion"),
-            kind=self.kind.kind,
             state=verdict.state.value,
             reason=verdict.reason,
             message=verdict.message,
             state_since=since,
-            owner=owner_of(job),
             queue=situation.queue or (gang.queue if gang else ""),
             queue_system=System.KUEUE.value if situation.queue else str(gang.system) if gang else "",
             held_gpus=situation.held_gpus if verdict.state in FINISHED and self.fate is Fate.PRESENT else 0,
-            limit_seconds=in_force(job).timeout or integer(job, *self.kind.deadline_field(job)),
             priority=priority,
             priority_class=priority_class,
-            gpus=self.kind.gpus(job),
-            cpus=min(round(float(requests.get("cpu", 0)), 3), INT32_MAX),
             gpu_type=gpu_type(self.kind.roles(job), entry.flavors if entry else {})
             or (before.gpu_type if before else ""),
             failed_node=_failed_node(verdict, situation.pods),
             preemptions=before.preemptions if before else 0,
-            suspendable=not self.kind.why_not_suspend(job),
             cancellable=self.fate is Fate.PRESENT and not self.kind.outcome(job),
             schedule_uid=schedule.uid if schedule else before.schedule_uid if before else "",
             schedule_name=schedule.name if schedule else before.schedule_name if before else "",
@@ -156,12 +161,20 @@ class Ledger:
             finished_at=since if verdict.state in FINISHED else None,
             **_seconds_until(before, since),
         )
+        self.measured = job
         if step := next_step(self.kind, job, progress_of(self.facts), situation.pods):
             self.facts = replace(self.facts, due_at=step.due)
         if not before and verdict.state is State.RUNNING and entry and entry.preempted_at:
             # So that its earlier attempts are not taken for waiting.
             self.transitions.append(_moved(self.facts, missed.preemption(entry)))
         self._record(before, self.facts, now)
+
+    def _from_manifest(self, kind: JobKind, before: JobFacts | None) -> dict[str, Any]:
+        """The facts that no pod or queue can change."""
+        job = self.manifest
+        if before and job is self.measured:
+            return {name: getattr(before, name) for name in (*_IDENTITY, *_MEASURES)}
+        return identity(job) | {name: measure(kind, job) for name, measure in _MEASURES.items()}
 
     def _catch_up(self, job: JobFacts, verdict: Verdict, entry: EntryFacts | None) -> JobFacts:
         restarted_at, self.restarted_at = self.restarted_at, None

@@ -1,32 +1,60 @@
 """Moves facts in and out of their tables in bulk."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from operator import itemgetter
 from typing import Any, TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
 from jobs.kinds.facts import Facts
+from jobs.mirror import statements
+from jobs.mirror.statements import Names
 from jobs.models.base import Mirrored
 
 F = TypeVar("F", bound=Facts)
+Values = dict[str, Any]
 
 
-def load(rows: QuerySet[Any], facts: type[F], *extra: str) -> Iterator[tuple[F, tuple[Any, ...]]]:
-    """Each row as facts, with the values of the `extra` columns."""
-    columns = [each.name for each in fields(facts)]
-    for values in rows.values_list(*columns, *extra):
-        yield facts(**dict(zip(columns, values, strict=False))), values[len(columns) :]
+def names(facts: type[Facts]) -> Names:
+    return tuple(facts.__dataclass_fields__)
 
 
-def save(model: type[Mirrored], cluster_id: int, rows: Sequence[dict[str, Any]]) -> list[int]:
-    """Inserts or updates by UID, and returns the ids."""
-    if not rows:
-        return []
-    saved = model._default_manager.bulk_create(
-        [model(cluster_id=cluster_id, **row) for row in rows],
-        update_conflicts=True,
-        unique_fields=["uid", "cluster"],
-        update_fields=[column for column in rows[0] if column != "uid"],
+def as_facts(facts: type[F], rows: Iterable[Sequence[Any]]) -> Iterator[tuple[F, Sequence[Any]]]:
+    """Each row as facts, with the values that follow theirs."""
+    columns = names(facts)
+    for values in rows:
+        made = object.__new__(facts)  # A frozen dataclass takes five times as long to set each field itself.
+        vars(made).update(zip(columns, values, strict=False))
+        yield made, values[len(columns) :]
+
+
+def load(rows: QuerySet[Any], facts: type[F]) -> list[F]:
+    return [each for each, _ in as_facts(facts, rows.values_list(*names(facts)))]
+
+
+def save(model: type[Mirrored], cluster_id: int, rows: Iterable[tuple[Values, Values | None]]) -> None:
+    """Inserts or updates by UID. Given a row as it is stored, it spares the indexes of unchanged columns."""
+    written: list[Values] = []
+    changed: set[str] = set()
+    for row, stored in rows:
+        if row != stored:
+            written.append(row)
+            changed.update([name for name in row if row[name] != stored[name]] if stored else row)
+    if not written:
+        return
+    columns = tuple(written[0])
+    values, fixed = itemgetter(*columns), {"cluster": cluster_id, **_defaults(model, columns)}
+    statements.insert(
+        model,
+        (*columns, *fixed),
+        [(*values(row), *fixed.values()) for row in written],
+        unique=("uid", "cluster"),
+        replacing=tuple(sorted(changed - {"uid"})),
     )
-    return [row.pk for row in saved]
+
+
+@cache
+def _defaults(model: type[Model], given: Names) -> Values:
+    others = (each for each in model._meta.fields if each.name not in ("id", "cluster", *given))
+    return {each.name: each.get_default() for each in others if not each.generated}

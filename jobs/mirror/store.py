@@ -72,7 +72,7 @@ class Store:
         gone = sorted(set(present.values_list("uid", flat=True)) - listing.uids)
         for start in range(0, len(gone), BATCH_SIZE):
             stored = rows.load(present.filter(uid__in=gone[start : start + BATCH_SIZE]), table.facts)
-            self.update([RowUpdate(table, replace(facts, deleted_at=now)) for facts, _ in stored])
+            self.update([RowUpdate(table, replace(facts, deleted_at=now)) for facts in stored])
         if kind := JOB_KINDS.get(key):
             vanished = set(Job.objects.filter(listed).values_list("uid", flat=True)) - listing.uids
             self.update(

@@ -1,7 +1,8 @@
 """Keeps the usage sums in step with jobs: takes away what a job's life added before, and adds it anew."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from functools import cache
 from operator import attrgetter
 from typing import Any
 
@@ -11,12 +12,14 @@ from django.db.models import Model
 from jobs.history.buckets import SUMS, Span, changes
 from jobs.history.life import WAITING, Life
 from jobs.kinds.facts import State
+from jobs.mirror import statements
 from jobs.mirror.ledger import JobFacts
+from jobs.mirror.statements import Names, Select
 from jobs.models.usage import ENDING, Cause, UsageBucket, UsageGroup
 
-Names = tuple[str, ...]
 _group_of = attrgetter(*UsageGroup.BY)
 _CAUSE = ("state", "reason", "node")
+_AT_ONCE = 50  # Buckets in a statement.
 
 
 class UsageChanges:
@@ -41,7 +44,7 @@ class UsageChanges:
             UsageGroup,
             UsageGroup.BY,
             [key[0] for key in sums] + [key[0] for key in endings],
-            cluster_id=self._cluster_id,
+            cluster=self._cluster_id,
         )
         causes = _ids(Cause, _CAUSE, (key[3] for key in endings))
         buckets: dict[tuple[int, int, int], dict[str, Any]] = defaultdict(
@@ -59,29 +62,26 @@ class UsageChanges:
                     buckets[key]["endings"] += ending * count
                 for _ in range(-count):
                     _take_back(key, ending)
-        if buckets:
+        rows = [(*key, *values.values()) for key, values in buckets.items()]
+        for start in range(0, len(rows), _AT_ONCE):
+            some = rows[start : start + _AT_ONCE]
             with connection.cursor() as cursor:
-                cursor.executemany(_upsert(), [(*key, *values.values()) for key, values in buckets.items()])
+                cursor.execute(_upsert(len(some)), [value for row in some for value in row])
 
 
 def _ids(model: type[Model], columns: Names, wanted: Iterable[Names], **fixed: int) -> dict[Names, int]:
     """Creates the rows that are missing."""
     if not (keys := set(wanted)):
         return {}
-    rows = model._default_manager.filter(
-        **fixed,
-        **{
-            f"{column}__in": set(values)
-            for column, values in zip(columns, zip(*keys, strict=True), strict=True)
-        },
-    )
+    among: dict[str, Collection[Any]] = dict(zip(columns, map(set, zip(*keys, strict=True)), strict=True))
+    select = Select(model, ("id", *columns), among | {name: [value] for name, value in fixed.items()})
 
     def known() -> dict[Names, int]:
-        return {tuple(names): id_ for id_, *names in rows.values_list("id", *columns)}
+        return {tuple(names): id_ for id_, *names in statements.read(select)[0]}
 
     if missing := keys - (found := known()).keys():
-        made = [model(**fixed, **dict(zip(columns, key, strict=True))) for key in sorted(missing)]
-        model._default_manager.bulk_create(made, ignore_conflicts=True)
+        names = (*columns, *fixed)
+        statements.insert(model, names, [(*key, *fixed.values()) for key in sorted(missing)], unique=names)
         return known()
     return found
 
@@ -96,12 +96,14 @@ def _take_back(key: tuple[int, int, int], ending: bytes) -> None:
             return
 
 
-def _upsert() -> str:
-    """The ORM can replace a value on conflict, but not add to it."""
+@cache
+def _upsert(rows: int) -> str:
+    """With plain parameters, since JSON holds no bytes, and SQLite may round a large number in it."""
+    row = f"({', '.join(['%s'] * (len(SUMS) + 4))})"
     table, blob = UsageBucket._meta.db_table, connection.data_types["BinaryField"]
     added = ", ".join(f"{name} = {table}.{name} + excluded.{name}" for name in SUMS)
     return (
         f"INSERT INTO {table} (span, start, group_id, {', '.join(SUMS)}, endings) "
-        f"VALUES ({', '.join(['%s'] * (len(SUMS) + 4))}) ON CONFLICT (span, start, group_id) "
+        f"VALUES {', '.join([row] * rows)} ON CONFLICT (span, start, group_id) "
         f"DO UPDATE SET {added}, endings = CAST({table}.endings || excluded.endings AS {blob})"
     )
