@@ -22,8 +22,8 @@ def release() -> None:
         connection.close()
 
 
-def columns(rows: QuerySet[Any], *names: str) -> list[list[int]]:
-    """Whole numbers, in the order of the rows, as one answer.
+def columns(rows: QuerySet[Any], *names: str) -> list[list[Any]]:
+    """Whole numbers or text, in the order of the rows, as one answer.
 
     SQLite's driver gives up the interpreter for each row, and a busy thread then keeps it for a millisecond.
     """
@@ -39,8 +39,13 @@ def columns(rows: QuerySet[Any], *names: str) -> list[list[int]]:
 
 def digest(tables: Mapping[type[Model], Sequence[str]]) -> int:
     """A number that changes whenever these columns do, from one query with one answer."""
-    gather = "md5(json_agg(json_build_array({}))::text)" if is_shared() else "json_group_array(json_array({}))"
-    parts = (f"(SELECT {gather.format(', '.join(names))} FROM {model._meta.db_table})" for model, names in tables.items())
+    gather = (
+        "md5(json_agg(json_build_array({}))::text)" if is_shared() else "json_group_array(json_array({}))"
+    )
+    parts = (
+        f"(SELECT {gather.format(', '.join(names))} FROM {model._meta.db_table})"
+        for model, names in tables.items()
+    )
     with connection.cursor() as cursor:
         cursor.execute(f"SELECT {', '.join(parts)}")
         return hash(cursor.fetchone())

@@ -2,19 +2,19 @@
 
 import asyncio
 from collections.abc import Collection, Sequence
-from datetime import datetime
-from django.db.models import Model
-from jobs import database
-from jobs.kinds.facts import EPOCH
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from channels.db import database_sync_to_async
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
+from django.db.models import Model
 from django.utils import timezone
 
 from dashboard.pages.live_page import Snapshot
+from jobs import database
+from jobs.kinds.facts import EPOCH
 from jobs.models import Access, Cluster, Grant
 
 ACCESS_CHANGED = 4403
@@ -75,7 +75,10 @@ def no_longer_allowed(viewers: Collection[Viewer]) -> set[Viewer]:
     passwords = dict(User.objects.filter(id__in=ids).values_list("id", "password"))
     rights, revoked = Access.of_users(ids), set()
     for viewer in doubted:
-        is_same = (viewer.password, viewer.access) == (passwords.get(viewer.user_id), rights.get(viewer.user_id))
+        is_same = (viewer.password, viewer.access) == (
+            passwords.get(viewer.user_id),
+            rights.get(viewer.user_id),
+        )
         if is_same and viewer.session_key in signed_in:
             viewer.allowed_by, viewer.allowed_until = digest, signed_in[viewer.session_key]
         else:

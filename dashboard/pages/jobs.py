@@ -74,9 +74,10 @@ class JobsPage(ByCluster):
         page = page_of(jobs.values_list(*_FIELDS, named=True), self.query, JobFilter.ORDERINGS)
         snapshot.rows, snapshot.texts = _rendered(page.rows, self.access)
         snapshot.subjects = frozenset(hints.job(row.uid) for row in page.rows)
-        by_state = counts.by_state(self.access, self.query)
-        for word in TABS:
-            total = sum(by_state[state] for state in STATE_WORDS.get(word, State))
+        totals = counts.in_states(
+            self.access, self.query, [STATE_WORDS.get(word, list(State)) for word in TABS]
+        )
+        for word, total in zip(TABS, totals, strict=True):
             snapshot.parts[f"n{word}"] = format_html(
                 '<span id="n{}" class="count">{}</span>', word, f"{total:,}"
             )

@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from django.db.models import Sum
-from django.http import QueryDict
 from django.utils import timezone
 
 from dashboard.pages.by_cluster import ByCluster
@@ -12,6 +11,7 @@ from dashboard.pages.live_page import Snapshot, element
 from dashboard.pages.queues import bar
 from jobs import hints
 from jobs.browse import counts, occupants
+from jobs.browse.filters import JobFilter
 from jobs.browse.lines import line_of
 from jobs.browse.pools import pools_of
 from jobs.browse.standing import standings
@@ -42,7 +42,7 @@ class OverviewPage(ByCluster):
         pools = sorted(pools, key=lambda pool: -pool.queue.waiting)[:SHOWN_QUEUES]
         running, failed = (
             jobs.filter(state=State.RUNNING),
-            jobs.filter(state=State.FAILED, finished_at__gte=now - _LATELY),
+            JobFilter.narrow(jobs, {"state": [State.FAILED], "finished_since": now - _LATELY}),
         )
         stuck = [
             *jobs.filter(state__in=(State.QUEUED, State.PENDING), reason__in=(*HOPELESS, "Unschedulable"))[
@@ -69,7 +69,7 @@ class OverviewPage(ByCluster):
             "figures": element(
                 "parts/overview_figures.html",
                 chosen=self.query.get("cluster"),
-                counts=dict(counts.by_state(self.access, QueryDict())),
+                counts=dict(counts.tallied(self.access, {}) or {}),
                 gpus=running.aggregate(gpus=Sum("gpus"))["gpus"] or 0,
                 failed=failed.count(),
             ),

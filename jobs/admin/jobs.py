@@ -1,20 +1,28 @@
+from html import escape
 from typing import Any
+from urllib.parse import quote_plus
 
 from django.contrib import admin
+from django.contrib.admin.views.main import ChangeList
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.utils.safestring import SafeString
 
 from jobs.actions import JOB_ACTIONS
-from jobs.admin.base import ReadOnlyAdmin, actor_of, narrow
+from jobs.admin.base import actor_of, narrow
+from jobs.admin.long_lists import LongListAdmin
 from jobs.browse import counts
 from jobs.browse.filters import JobFilter
 from jobs.kinds.facts import State
-from jobs.models import Job, Transition
+from jobs.models import Job, Tally, Transition
+
+_SELECTED = ' class="selected"'
 
 
 def _shared(name: str) -> type[admin.SimpleListFilter]:
     class Shared(admin.SimpleListFilter):
         title = parameter_name = name
+        template = "admin/jobs/filter.html"
 
         def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
             if "choices" not in vars(request):
@@ -22,6 +30,18 @@ def _shared(name: str) -> type[admin.SimpleListFilter]:
             values = vars(request)["choices"].get(name, ["Active", "Finished", *State])
             # With no choices the admin would drop the filter, and list every job.
             return [(value, value) for value in values or filter(None, [self.value()])]
+
+        def choices(self, changelist: ChangeList) -> Any:
+            """As HTML, since a template takes long over hundreds of owners."""
+            others, chosen = changelist.get_query_string(remove=[name]), self.value()
+            start = f"{others}{'' if others == '?' else '&'}{name}="
+            links: list[tuple[str | None, str, Any]] = [(None, others, "All")]
+            links += [(value, start + quote_plus(value), label) for value, label in self.lookup_choices]
+            items = (
+                f'<li{_SELECTED * (value == chosen)}><a href="{escape(link)}">{escape(label)}</a></li>'
+                for value, link, label in links
+            )
+            return [SafeString("".join(items))]
 
         def queryset(self, request: HttpRequest, queryset: QuerySet[Job]) -> QuerySet[Job]:
             value = self.value()
@@ -43,7 +63,7 @@ class TransitionInline(admin.TabularInline[Transition, Job]):
 
 
 @admin.register(Job)
-class JobAdmin(ReadOnlyAdmin):
+class JobAdmin(LongListAdmin):
     shared_filter = JobFilter
     shared_actions = JOB_ACTIONS
     list_display = (
@@ -59,4 +79,13 @@ class JobAdmin(ReadOnlyAdmin):
         "created_at",
     )
     list_filter = tuple(map(_shared, ("state", "namespace", "kind", "queue", "owner")))
+    sortable_by = tuple(each for each in list_display if each != "reason")
+    sorted_as = {"priority_class": "priority"}
     inlines = (TransitionInline,)
+
+    def count(self, request: HttpRequest, listed: ChangeList) -> int:
+        asked = {name: values[-1] for name, values in listed.get_filters_params().items()}
+        if listed.query or not asked.keys() <= {"cluster", *Tally.BY}:
+            return super().count(request, listed)
+        states = {"state": [asked["state"]]} if "state" in asked else {}
+        return sum((counts.tallied(actor_of(request).access, asked | states) or {}).values())

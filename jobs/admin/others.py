@@ -7,6 +7,7 @@ from django.http import HttpRequest
 
 from jobs.actions import QUEUE_ACTIONS
 from jobs.admin.base import ReadOnlyAdmin, SuperusersOnly
+from jobs.admin.long_lists import LongListAdmin
 from jobs.browse.filters import AuditFilter, PriorityClassFilter, TemplateFilter
 from jobs.models import AuditEntry, Cluster, JobTemplate, Pod, PriorityClass, Queue, QueueEntry
 
@@ -19,7 +20,7 @@ class QueueAdmin(ReadOnlyAdmin):
 
 
 @admin.register(QueueEntry)
-class QueueEntryAdmin(ReadOnlyAdmin):
+class QueueEntryAdmin(LongListAdmin):
     ordering = ("-id",)
     list_display = (
         "name",
@@ -43,13 +44,13 @@ class PriorityClassAdmin(ReadOnlyAdmin):
 
 
 @admin.register(Pod)
-class PodAdmin(ReadOnlyAdmin):
+class PodAdmin(LongListAdmin):
     ordering = ("-id",)
     list_display = ("name", "namespace", "status", "role", "node", "gpus", "restarts", "created_at")
 
 
 @admin.register(AuditEntry)
-class AuditAdmin(ReadOnlyAdmin):
+class AuditAdmin(LongListAdmin):
     shared_filter = AuditFilter
     ordering = ("-at", "-id")
     list_display = ("at", "username", "via", "action", "namespace", "name", "outcome", "message")

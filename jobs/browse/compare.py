@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
 
+from jobs.browse import planner
 from jobs.browse.filters import JobFilter
 from jobs.browse.lives import lives
 from jobs.history.life import WAITING, Life, Phase
@@ -78,13 +79,15 @@ def candidates(job: Job, access: Access, search: str = "") -> dict[str, list[Job
         if job.schedule_uid:
             runs = nearby.filter(schedule_uid=job.schedule_uid)
             earlier = runs.filter(state=State.SUCCEEDED, created_at__lt=job.created_at)
-            sorts["The last success before it"] = earlier.filter(id__in=_newest(earlier).values("id")[:1])
+            sorts["The last success before it"] = Job.objects.filter(
+                id__in=planner.first(_newest(earlier).values_list("id", flat=True), 1)
+            )
             sorts["From the same schedule"] = runs
         sorts["With a similar name"] = nearby.filter(name__startswith=_SUFFIX.sub("", job.name))
         sorts[f"Recent in {job.namespace}"] = nearby
     seen, found = [job.id], {}
     for why, jobs in sorts.items():
-        if some := list(_newest(jobs.exclude(id__in=seen))[: OFFERED * 4 if search else OFFERED]):
+        if some := planner.first(_newest(jobs.exclude(id__in=seen)), OFFERED * 4 if search else OFFERED):
             found[why] = some
             seen += [each.id for each in some]
     return found

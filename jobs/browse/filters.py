@@ -1,7 +1,7 @@
 """What a query string means, wherever it is sent."""
 
 from datetime import UTC, datetime
-from functools import reduce
+from functools import cached_property, lru_cache, reduce
 from operator import or_
 from typing import Any, ClassVar, TypeVar
 
@@ -10,16 +10,18 @@ from django.db.models import Model, Q, QuerySet
 from django.http import QueryDict
 from django_filters import CharFilter, DateTimeFilter, Filter, FilterSet, TypedChoiceFilter
 
+from jobs.browse import known
 from jobs.formats.problems import BadInput, Problem
 from jobs.kinds.facts import ACTIVE, FINISHED, State
 from jobs.kinds.registry import JOB_KINDS
-from jobs.models import Cluster
+from jobs.models import Cluster, Job
 
 Row = TypeVar("Row", bound=Model)
 Rows = QuerySet[Any]
 
 NONE = "(none)"
 STATE_WORDS = {state.lower(): (state,) for state in State} | {"active": ACTIVE, "finished": FINISHED}
+_SPARSE = {index.fields[0] for index in Job._meta.indexes if index.name.startswith("job_with_")}
 _KIND_SPELLINGS = {kind.kind.lower(): kind.kind for kind in JOB_KINDS.values()}
 
 
@@ -39,7 +41,19 @@ class StatesFilter(Filter):
     field_class = StatesField
 
 
-class NameFilter(CharFilter):
+def _among(field: str, *names: str) -> Q:
+    """SQLite uses an index that leaves out empty values only if the query says so in the same words."""
+    return Q(**{f"{field}__in": names}, **({f"{field}__gt": ""} if field in _SPARSE else {}))
+
+
+class SparseFilter(CharFilter):
+    """For a field that is often empty."""
+
+    def filter(self, qs: Rows, value: Any) -> Rows:
+        return qs.filter(_among(str(self.field_name), value)) if value else qs
+
+
+class NameFilter(SparseFilter):
     """An empty value means any, so another one stands for having no name."""
 
     def filter(self, qs: Rows, value: Any) -> Rows:
@@ -78,7 +92,8 @@ class SharedFilter(FilterSet):
     @classmethod
     def narrow(cls, rows: QuerySet[Row], query: QueryDict | dict[str, Any]) -> QuerySet[Row]:
         """Raises BadInput, where django-filter would skip a bad value and show too much."""
-        filters = cls(query, rows)
+        # Each filter is copied and given a form field, so those that are not asked for are left out.
+        filters = _with_only(cls, frozenset(cls.base_filters.keys() & query.keys()))(query, rows)
         if not filters.is_valid():
             raise BadInput(*(Problem(str(errors[0]), name) for name, errors in filters.errors.items()))
         narrowed: QuerySet[Row] = filters.qs
@@ -89,10 +104,20 @@ class SharedFilter(FilterSet):
         return rows.filter(cluster__in=list(Cluster.objects.filter(name=value).values_list("id", flat=True)))
 
     def by_words(self, rows: Rows, name: str, value: str) -> Rows:
-        matches = Q()
-        for word in value.replace("/", " ").split()[:10]:
-            matches &= reduce(or_, (Q(**{f"{field}__icontains": word}) for field in self.SEARCHED))
-        return rows.filter(matches | Q(uid=value) if hasattr(rows.model, "uid") else matches)
+        matches = Q(*map(self.mentioning, value.replace("/", " ").split()[:10]))
+        # Hardly ever, and the words alone are easier on an index.
+        is_uid = hasattr(rows.model, "uid") and rows.model.objects.filter(uid=value).exists()
+        return rows.filter(matches | Q(uid=value) if is_uid else matches)
+
+    def mentioning(self, word: str) -> Q:
+        return reduce(or_, (Q(**{f"{field}__icontains": word}) for field in self.SEARCHED))
+
+
+@lru_cache(maxsize=256)
+def _with_only(filters: Any, names: frozenset[str]) -> Any:
+    fewer: Any = type(filters.__name__, (filters,), {})
+    fewer.base_filters = {name: each for name, each in filters.base_filters.items() if name in names}
+    return fewer
 
 
 class GroupFilter(SharedFilter):
@@ -112,7 +137,7 @@ class GroupFilter(SharedFilter):
 
 
 class JobFilter(GroupFilter):
-    SEARCHED = ("name", "namespace", "owner", "kind", "queue", "reason")
+    SEARCHED = ("name",)  # And the fields of the vocabulary.
     ORDERINGS = (
         *("-created_at", "name", "namespace", "state", "kind", "owner", "queue", "priority", "gpus"),
         *("started_at", "finished_at"),
@@ -121,21 +146,40 @@ class JobFilter(GroupFilter):
     state = StatesFilter(lookup_expr="in", help_text="States, `active` or `finished`, separated by commas.")
     schedule = CharFilter(method="by_schedule", help_text="The UID or name of the schedule that started it.")
     reason = NameFilter(help_text="Such as `OOMKilled`.")
-    node = CharFilter("failed_node", help_text="Where the pod that made it fail ran.")
+    node = SparseFilter("failed_node", help_text="Where the pod that made it fail ran.")
     preempted = TruthFilter(method="by_preemption", help_text="Whether it ever was.")
     since = MomentFilter(method="by_life", help_text="Not finished before this time.")
     until = MomentFilter("created_at", "lt", help_text="Created before this time.")
-    finished_since = MomentFilter("finished_at", "gte")
-    finished_until = MomentFilter("finished_at", "lt")
+    finished_since = MomentFilter(method="by_earliest_finish")
+    finished_until = MomentFilter(method="by_latest_finish")
+
+    @cached_property
+    def vocabulary(self) -> dict[str, list[str]]:
+        return known.vocabulary()
+
+    def mentioning(self, word: str) -> Q:
+        matches = super().mentioning(word)
+        for field, values in self.vocabulary.items():
+            if found := [each for each in values if word.lower() in each.lower()]:
+                matches |= _among(field, *found)
+        return matches
 
     def by_preemption(self, rows: Rows, name: str, value: bool) -> Rows:
         return rows.filter(preemptions__gt=0) if value else rows.filter(preemptions=0)
 
     def by_life(self, rows: Rows, name: str, value: datetime) -> Rows:
-        return rows.filter(Q(finished_at=None) | Q(finished_at__gte=value))
+        # The bounds on creation, here and below, drop no job. They let a walk by age start and stop in time.
+        earliest = min(known.oldest_unfinished() or value, known.earliest_creation(value))
+        return rows.filter(Q(finished_at=None) | Q(finished_at__gte=value), created_at__gte=earliest)
+
+    def by_earliest_finish(self, rows: Rows, name: str, value: datetime) -> Rows:
+        return rows.filter(finished_at__gte=value, created_at__gte=known.earliest_creation(value))
+
+    def by_latest_finish(self, rows: Rows, name: str, value: datetime) -> Rows:
+        return rows.filter(finished_at__lt=value, created_at__lte=known.latest_creation(value))
 
     def by_schedule(self, rows: Rows, name: str, value: str) -> Rows:
-        return rows.filter(Q(schedule_uid=value) | Q(schedule_name=value))
+        return rows.filter(Q(schedule_uid=value) | _among("schedule_name", value))
 
 
 class ScheduleFilter(SharedFilter):

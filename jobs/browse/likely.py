@@ -11,6 +11,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from jobs.browse import planner
 from jobs.browse.lines import Line, holders
 from jobs.browse.pools import Pool
 from jobs.kinds.facts import State
@@ -113,6 +114,8 @@ def _past(cluster_id: int, namespace: str, period: float) -> Past:
     )
     columns = ("namespace", "name", "owner", "kind", "gpus", "ran_seconds", "started_at", "finished_at")
     past = Past()
-    for job in reversed(ran.order_by("-created_at").values_list(*columns, named=True)[:_PAST_JOBS]):
+    for job in reversed(
+        planner.first(ran.order_by("-created_at").values_list(*columns, named=True), _PAST_JOBS)
+    ):
         past.add(job)
     return past

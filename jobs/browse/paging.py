@@ -7,10 +7,11 @@ from typing import Any
 
 import orjson
 from django.core.exceptions import ValidationError
-from django.db.models import F, Field, Q, QuerySet
+from django.db.models import F, Field, Model, Q, QuerySet
 from django.http import QueryDict
 from django.utils.http import urlsafe_base64_decode, urlsafe_base64_encode
 
+from jobs.browse import planner
 from jobs.formats.problems import BadInput, Problem
 
 DEFAULT_LIMIT = 50
@@ -28,26 +29,28 @@ class Page:
 @dataclass(frozen=True)
 class _Cursor:
     backwards: bool
-    value: Any
-    id: int
+    values: list[Any]  # Of the key.
 
 
 def page_of(rows: QuerySet[Any, Any], query: QueryDict, orderings: Sequence[str]) -> Page:
     """Reads `ordering`, `limit` and `cursor` from the query. Raises BadInput."""
     ordering, limit = _ordering(query, orderings), _limit(query.get("limit"))
-    field = rows.model._meta.get_field(ordering.removeprefix("-"))
-    cursor = _decode(query.get("cursor"), ordering, field)
+    key = _key(rows.model, ordering)
+    cursor = _decode(query.get("cursor"), ordering, key)
     backwards = bool(cursor and cursor.backwards)
-    if cursor:
-        rows = rows.filter(_beyond(cursor, field, descending=ordering.startswith("-") != backwards))
-    found = list(_sorted(rows, ordering, backwards)[: limit + 1])
+    descending = ordering.startswith("-") != backwards
+    rows = rows.order_by(*(f"{'-' * descending}{field.name}" for field in key))
+    found: list[Any] = []
+    for stretch in _stretches(key, cursor, descending):
+        if len(found) <= limit:
+            found += planner.first(rows.filter(stretch), limit + 1 - len(found))
     more, found = len(found) > limit, found[:limit]
     if backwards:
         found.reverse()
 
     def cursor_at(index: int, backwards: bool) -> str:
-        row = found[index]
-        return urlsafe_base64_encode(orjson.dumps([ordering, backwards, getattr(row, field.name), row.id]))
+        values = (getattr(found[index], field.name) for field in key)
+        return urlsafe_base64_encode(orjson.dumps([ordering, backwards, *values]))
 
     return Page(
         found,
@@ -59,15 +62,21 @@ def page_of(rows: QuerySet[Any, Any], query: QueryDict, orderings: Sequence[str]
 
 def in_order(rows: QuerySet[Any, Any], query: QueryDict, orderings: Sequence[str]) -> QuerySet[Any, Any]:
     """Every page, end to end. Raises BadInput."""
-    return _sorted(rows, _ordering(query, orderings), backwards=False)
+    return sorted_by(rows, _ordering(query, orderings))
 
 
-def _sorted(rows: QuerySet[Any, Any], ordering: str, backwards: bool) -> QuerySet[Any, Any]:
-    field = rows.model._meta.get_field(ordering.removeprefix("-"))
-    nulls = {"nulls_first" if backwards else "nulls_last": True} if field.null else {}
-    if ordering.startswith("-") != backwards:
-        return rows.order_by(F(field.name).desc(**nulls), "-id")
-    return rows.order_by(F(field.name).asc(**nulls), "id")
+def sorted_by(rows: QuerySet[Any, Any], ordering: str) -> QuerySet[Any, Any]:
+    field, *ties = _key(rows.model, ordering)
+    sign = "-" * ordering.startswith("-")
+    nulls_last = (F(field.name).desc if sign else F(field.name).asc)(nulls_last=True)
+    return rows.order_by(nulls_last if field.null else ordering, *(sign + each.name for each in ties))
+
+
+def _key(model: type[Model], ordering: str) -> list[Any]:
+    """Ties go by age where an index has them so, and then by id."""
+    by_age = [ordering.removeprefix("-"), "created_at"]
+    is_indexed = any(each.fields == by_age and not each.condition for each in model._meta.indexes)
+    return [model._meta.get_field(name) for name in (*(by_age if is_indexed else by_age[:1]), "id")]
 
 
 def _ordering(query: QueryDict, orderings: Sequence[str]) -> str:
@@ -88,28 +97,38 @@ def _limit(asked: str | None) -> int:
     return min(int(asked), MAX_LIMIT)
 
 
-def _decode(encoded: str | None, ordering: str, field: Field[Any, Any]) -> _Cursor | None:
+def _decode(encoded: str | None, ordering: str, key: list[Field[Any, Any]]) -> _Cursor | None:
     if not encoded:
         return None
     try:
-        made_for, backwards, value, row_id = orjson.loads(urlsafe_base64_decode(encoded))
-        if made_for == ordering:
-            value = field.to_python(value)
-            value = value.astimezone(UTC) if isinstance(value, datetime) else value
-            return _Cursor(bool(backwards), value, int(row_id))
+        made_for, backwards, *given = orjson.loads(urlsafe_base64_decode(encoded))
+        values = [field.to_python(value) for field, value in zip(key, given, strict=True)]
+        if made_for == ordering and None not in values[1:] and (key[0].null or values[0] is not None):
+            in_utc = [each.astimezone(UTC) if isinstance(each, datetime) else each for each in values]
+            return _Cursor(bool(backwards), in_utc)
     except (ValueError, TypeError, OverflowError, ValidationError):
         pass
     raise BadInput(Problem("This is not a place in this list. Start again from the first page.", "cursor"))
 
 
-def _beyond(cursor: _Cursor, field: Field[Any, Any], descending: bool) -> Q:
-    """Rows with no value come last in either order."""
-    past = "lt" if descending else "gt"
-    later_id, empty = Q(**{f"id__{past}": cursor.id}), Q(**{f"{field.name}__isnull": True})
-    if cursor.value is None:
-        return (empty & later_id) | ~empty if cursor.backwards else empty & later_id
+def _stretches(key: list[Field[Any, Any]], cursor: _Cursor | None, descending: bool) -> list[Q]:
+    """What lies beyond the cursor, in order, as runs of an index. Rows with no value always come last."""
+    field, past = key[0], "lt" if descending else "gt"
+    empty, filled = Q(**{f"{field.name}__isnull": True}), Q(**{f"{field.name}__isnull": False})
+    if not cursor:
+        return [filled, empty] if field.null else [Q()]
+    (name, value), *ties = zip((each.name for each in key), cursor.values, strict=True)
+    if value is None:
+        return [empty & _beyond(ties, past), *([filled] if cursor.backwards else [])]
+    if len(ties) == 1:
+        found = [_beyond([(name, value), *ties], past)]
+    else:
+        found = [Q(**{name: value}) & _beyond(ties, past), _beyond([(name, value)], past)]
+    return [*found, empty] if field.null and not cursor.backwards else found
+
+
+def _beyond(place: list[tuple[str, Any]], past: str) -> Q:
+    (name, value), *ties = place
+    strictly = Q(**{f"{name}__{past}": value})
     # The first condition alone is what an index can use.
-    beyond = Q(**{f"{field.name}__{past}e": cursor.value}) & (
-        Q(**{f"{field.name}__{past}": cursor.value}) | later_id
-    )
-    return beyond | empty if field.null and not cursor.backwards else beyond
+    return Q(**{f"{name}__{past}e": value}) & (strictly | _beyond(ties, past)) if ties else strictly

@@ -70,6 +70,26 @@ class Job(Mirrored):
             models.Index(fields=["schedule_uid", "created_at"], name="job_by_schedule"),
             models.Index(fields=["name"], name="job_by_name"),
             models.Index(fields=["owner", "created_at"], name="job_by_owner"),
+            # Each order of a list has an index to walk. Migration 0005 adds those that differ by database.
+            *(
+                models.Index(fields=[field, "created_at"], name=f"job_by_{field}")
+                for field in ("kind", "queue", "priority", "gpus", "finished_at")
+            ),
+            models.Index(fields=["started_at"], name="job_by_started_at"),
+            *(
+                models.Index(
+                    fields=[field, "created_at", *also],
+                    condition=models.Q(**{f"{field}__gt": 0 if field == "preemptions" else ""}),
+                    name=f"job_with_{field}",
+                )
+                for field, *also in (
+                    ("reason", "state"),
+                    ("failed_node", "state"),
+                    ("preemptions", "state"),
+                    ("gpu_type",),
+                    ("schedule_name",),
+                )
+            ),
             models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="job_due"),
             models.Index(fields=["finished_at"], condition=models.Q(held_gpus__gt=0), name="job_holding"),
             models.Index(fields=["finished_at"], condition=models.Q(state="Failed"), name="job_failed"),
