@@ -4,6 +4,7 @@ Run it with the settings of the server: `python -m benchmarks.past COUNT CLUSTER
 Usage is summed by the mirror's own code. The mirror itself would take an hour over a million jobs.
 """
 
+import gc
 import os
 import random
 import sys
@@ -11,7 +12,8 @@ import uuid
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from itertools import accumulate, islice
+from functools import cache
+from itertools import accumulate, chain, islice
 from types import SimpleNamespace
 from typing import Any
 
@@ -31,7 +33,8 @@ _MODELS = (
 _KINDS = {"Job.batch": 10, "PyTorchJob.kubeflow.org": 6, "TFJob.kubeflow.org": 2, "MPIJob.kubeflow.org": 1}
 _GPU_TYPES = ("a100", "h100", "l4", "t4")
 _FAILURES = {"Error": 10, "OOMKilled": 5, "Evicted": 2, "DeadlineExceeded": 1}
-_OWNERS, _NAMESPACES, _NODES = 300, 40, 200
+_OWNERS, _NODES = 300, 200
+_NAMESPACES = ("nlp", "vision", "speech", *(f"team-{n}" for n in range(3, 40)))
 _OWNER_WEIGHTS = list(accumulate(1 / rank for rank in range(1, _OWNERS + 1)))
 _CHUNK = 5000
 
@@ -43,26 +46,23 @@ def _jobs(count: int) -> Iterator[tuple[SimpleNamespace, Steps]]:
     for index in range(count):
         # People keep to their own habits, mostly.
         (owner,) = chance.choices(range(_OWNERS), cum_weights=_OWNER_WEIGHTS)
-        habit = random.Random(owner * 7 + chance.choice((0, 0, 0, 0, 0, 0, 1, 1, 2, 3)))
-        (source,) = habit.choices(list(_KINDS), list(_KINDS.values()))
+        source, queue, priority, gpu_type = _habit(owner * 7 + chance.choice((0, 0, 0, 0, 0, 0, 1, 1, 2, 3)))
         gpus = chance.choice((0, 1, 1, 1, 2, 4, 8, 8, 32))
         steps = _steps(chance, end - timedelta(seconds=round(361 * 86400 * (1 - index / count))))
         state, reason, finished = steps[-1]
         job = SimpleNamespace(
             uid=str(uuid.UUID(int=chance.getrandbits(128))),
             name=f"{chance.choice(_MODELS)}-{chance.getrandbits(24):06x}",
-            namespace=("nlp", "vision", "speech", *(f"team-{n}" for n in range(3, _NAMESPACES)))[
-                owner % _NAMESPACES
-            ],
+            namespace=_NAMESPACES[owner % len(_NAMESPACES)],
             source=source,
             kind=source.partition(".")[0],
             api_version=f"{source.partition('.')[2]}/v1",
             owner=f"robot-{owner}",
-            queue=habit.choice(("gpu", "gpu", "batch")),
-            priority=habit.choice((0, 0, 100, 1000)),
+            queue=queue,
+            priority=priority,
             gpus=gpus,
             cpus=4.0 * (gpus or 1),
-            gpu_type=habit.choice(_GPU_TYPES) if gpus else "",
+            gpu_type=gpu_type if gpus else "",
             state=state,
             reason=reason,
             failed_node=f"gpu-{7 if chance.random() < 0.05 else chance.randrange(_NODES)}" if reason else "",
@@ -72,6 +72,14 @@ def _jobs(count: int) -> Iterator[tuple[SimpleNamespace, Steps]]:
             **dict.fromkeys(("state_since", "finished_at", "deleted_at"), finished),
         )
         yield job, steps
+
+
+@cache
+def _habit(seed: int) -> tuple[str, str, int, str]:
+    habit = random.Random(seed)
+    (source,) = habit.choices(list(_KINDS), list(_KINDS.values()))
+    queue, priority = habit.choice(("gpu", "gpu", "batch")), habit.choice((0, 0, 100, 1000))
+    return source, queue, priority, habit.choice(_GPU_TYPES)
 
 
 def _steps(chance: random.Random, moment: datetime) -> Steps:
@@ -93,20 +101,28 @@ def _insert(model: Any, rows: list[dict[str, Any]]) -> None:
         for field in model._meta.concrete_fields
         if field.attname not in rows[0] and not field.primary_key
     }
-    adapt, columns = connection.ops.adapt_datetimefield_value, [*rows[0], *usual]
+    table, columns = f"{model._meta.db_table} ({', '.join([*rows[0], *usual])})", len(rows[0]) + len(usual)
     with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) "
-            f"VALUES ({', '.join(['%s'] * len(columns))})",
-            [
-                [*(adapt(v) if isinstance(v, datetime) else v for v in row.values()), *usual.values()]
-                for row in rows
-            ],
-        )
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row([*row.values(), *usual.values()])
+            return
+        # All times are whole seconds in UTC, which Django writes without the zone.
+        plain = [
+            [*(str(v)[:19] if type(v) is datetime else v for v in row.values()), *usual.values()]
+            for row in rows
+        ]
+        # Many rows to a statement, because the index of names is flushed after each.
+        marks, at_once = f"({', '.join('?' * columns)})", 30_000 // columns
+        for start in range(0, len(plain), at_once):
+            some = plain[start : start + at_once]
+            statement = f"INSERT INTO {table} VALUES {', '.join([marks] * len(some))}"
+            connection.connection.execute(statement, list(chain.from_iterable(some)))
 
 
 def seed(count: int, identity: str) -> None:
-    from django.db import transaction
+    from django.db import connection, transaction
 
     from jobs.history.life import Step, life_of
     from jobs.management.base import migrate
@@ -114,6 +130,8 @@ def seed(count: int, identity: str) -> None:
     from jobs.models import Cluster, Job, Manifest, Tally, Transition
 
     migrate()
+    if connection.vendor == "sqlite":
+        connection.cursor().execute("PRAGMA cache_size = -500000")
     cluster = Cluster.objects.create(identity=identity, name="benchmark", url="")
     made, tallies = _jobs(count), Counter[tuple[str, ...]]()
     while chunk := list(islice(made, _CHUNK)):
@@ -142,9 +160,13 @@ def seed(count: int, identity: str) -> None:
         Tally(cluster=cluster, jobs=jobs, **dict(zip(Tally.BY, group, strict=True)))
         for group, jobs in tallies.items()
     )
+    if connection.vendor == "postgresql":  # As autovacuum would have, over a year.
+        connection.cursor().execute("VACUUM ANALYZE")
 
 
 if __name__ == "__main__":
     os.environ["DJANGO_SETTINGS_MODULE"] = "dashboard.settings"
     django.setup()
+    gc.freeze()
+    gc.set_threshold(100_000)
     seed(int(sys.argv[1]), sys.argv[2])

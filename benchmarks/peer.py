@@ -24,7 +24,9 @@ def at_kueueviz(client: Client, workload: Json, url: str, viewers: int) -> tuple
             began, state = changes.toggle(client, workload, index)
             for socket in sockets:
                 # Every other Workload is active.
-                while (b'"active":false' in (message := socket.recv(_PATIENCE_SECONDS, decode=False))) != (state == "Suspended"):
+                while (b'"active":false' in (message := socket.recv(_PATIENCE_SECONDS, decode=False))) != (
+                    state == "Suspended"
+                ):
                     pass
                 largest = max(largest, len(message))
             seconds.append(time.perf_counter() - began)
@@ -32,10 +34,15 @@ def at_kueueviz(client: Client, workload: Json, url: str, viewers: int) -> tuple
 
 
 def _connect(url: str) -> ClientConnection:
-    address, deadline = f"ws{url.rstrip('/').removeprefix('http')}/ws/workloads", time.monotonic() + _PATIENCE_SECONDS
+    address, deadline = (
+        f"ws{url.rstrip('/').removeprefix('http')}/ws/workloads",
+        time.monotonic() + _PATIENCE_SECONDS,
+    )
     while True:
         try:
-            return connect(address, proxy=None, max_size=None, compression=None, ping_interval=None, close_timeout=1)
+            return connect(
+                address, proxy=None, max_size=None, compression=None, ping_interval=None, close_timeout=1
+            )
         except ConnectionRefusedError:
             if time.monotonic() > deadline:
                 raise
