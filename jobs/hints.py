@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Iterable
 
 from channels.layers import BaseChannelLayer, get_channel_layer
@@ -17,6 +18,7 @@ CLUSTER = "cluster"
 _loop: asyncio.AbstractEventLoop | None = None
 _sender: asyncio.Task[None] | None = None
 _unsent: set[str] = set()
+_announced_at = dict.fromkeys((JOBS, QUEUES, LINES, SCHEDULES, CLUSTER), float("-inf"))
 
 
 def job(uid: str) -> str:
@@ -36,8 +38,14 @@ def send_through(loop: asyncio.AbstractEventLoop | None) -> None:
 def announce(topics: Iterable[str]) -> None:
     """Call it from any thread, after the commit."""
     loop, layer, listed = _loop, get_channel_layer(), list(topics)
+    _announced_at.update(dict.fromkeys(_announced_at.keys() & listed, time.monotonic()))
     if loop and layer and listed:
         loop.call_soon_threadsafe(_gather, layer, listed)
+
+
+def announced_since(moment: float, topics: Iterable[str]) -> bool:
+    """By this process, on the monotonic clock. Not for the topic of one job."""
+    return any(_announced_at[topic] >= moment for topic in topics)
 
 
 def _gather(layer: BaseChannelLayer, topics: list[str]) -> None:

@@ -2,14 +2,16 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 
 from django.conf import settings
 from django.db import OperationalError, connection
 
-from jobs import database
+from jobs import database, hints
 from jobs.cluster.connection import connections
 from jobs.controllers import limits, resumes, retention, slots
+from jobs.controllers.agenda import TICK_SECONDS, Agenda, Item
 from jobs.controllers.cron import CronController
 from jobs.models import Lease
 from jobs.notifications import outbox
@@ -19,6 +21,21 @@ from jobs.notifications.sender import Sender
 log = logging.getLogger(__name__)
 
 _STOP_SECONDS = 4
+_LONGEST_REST_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class _Duty:
+    """Each period, it runs if it is wanted, if one of its topics has changed, or if it has rested long."""
+
+    run: Callable[[], None]
+    period: float
+    is_wanted: Callable[[], bool] = lambda: True
+    topics: tuple[str, ...] = ()
+
+    def is_due(self, ran_at: float) -> bool:
+        has_rested = time.monotonic() - ran_at > _LONGEST_REST_SECONDS
+        return has_rested or hints.announced_since(ran_at, self.topics) or self.is_wanted()
 
 
 class Controllers:
@@ -32,18 +49,18 @@ class Controllers:
         self._threads: list[threading.Thread] = []
         self._crons: dict[int, CronController] = {}
         self._sender = Sender()
+        self._agenda = Agenda()
 
     def __enter__(self) -> None:
         self._follow_clusters()
+        collector = Collector()
         self._start(
-            {
-                self._follow_clusters: 0.5,
-                slots.note_gaps: 5,
-                retention.prune: 5,
-                Collector(): 1,
-                self._sender: 1,
-                outbox.prune: 60,
-            }
+            _Duty(self._follow_clusters, TICK_SECONDS),
+            _Duty(slots.note_gaps, 5, slots.has_schedules),
+            _Duty(retention.prune, 5),
+            _Duty(collector, 1, collector.is_waiting, (hints.JOBS, hints.SCHEDULES, hints.CLUSTER)),
+            _Duty(self._sender, 1, partial(self._agenda.has, Item.MESSAGE)),
+            _Duty(outbox.prune, 60),
         )
 
     def __exit__(self, *exception: object) -> None:
@@ -58,22 +75,32 @@ class Controllers:
     def _follow_clusters(self) -> None:
         for cluster_id in set(connections) - set(self._crons):
             cron = self._crons[cluster_id] = CronController(cluster_id)
-            self._start({cron: 0.5})
-            if not settings.READ_ONLY:
-                self._start({partial(resumes.release_ready, cluster_id): 0.5, limits.Limits(cluster_id): 0.5})
+            self._start_for(cluster_id, cron)
 
-    def _start(self, periods: dict[Callable[[], None], float]) -> None:
-        for each in periods.items():
-            thread = threading.Thread(target=self._run, args=each, daemon=True)
+    def _start_for(self, cluster_id: int, cron: CronController) -> None:
+        has, topics = self._agenda.has, (hints.SCHEDULES, hints.CLUSTER)
+        self._start(_Duty(cron, TICK_SECONDS, lambda: cron.is_waiting() or has(Item.CRON), topics))
+        if not settings.READ_ONLY:
+            self._start(
+                _Duty(partial(resumes.release_ready, cluster_id), TICK_SECONDS, partial(has, Item.RESUME)),
+                _Duty(limits.Limits(cluster_id), TICK_SECONDS, partial(has, Item.LIMIT)),
+            )
+
+    def _start(self, *duties: _Duty) -> None:
+        for duty in duties:
+            thread = threading.Thread(target=self._run, args=[duty], daemon=True)
             thread.start()
             self._threads.append(thread)
 
-    def _run(self, controller: Callable[[], None], period: float) -> None:
+    def _run(self, duty: _Duty) -> None:
+        ran_at = float("-inf")
         # In step with the wall clock, since a slot is always a whole second.
-        while not self._stopping.wait(period - time.time() % period + 0.002):
+        while not self._stopping.wait(duty.period - time.time() % duty.period + 0.002):
             try:
-                if Lease.may_act():
-                    controller()
+                if Lease.may_act() and duty.is_due(ran_at):
+                    began, ran_at = time.monotonic(), float("-inf")  # One that fails is due again.
+                    duty.run()
+                    ran_at = began
             except OperationalError as error:
                 log.warning("A controller cannot use the database: %s", error)
                 connection.close()

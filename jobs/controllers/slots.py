@@ -19,6 +19,10 @@ NOT_STARTED = "Its controller did not start a run."
 _SECOND = timedelta(seconds=1)
 
 
+def has_schedules() -> bool:
+    return Schedule.objects.filter(deleted_at=None).exists()
+
+
 def note_gaps() -> None:
     behind = KindStatus.objects.filter(state__in=(SyncState.LOADING, SyncState.FAILING)).values("cluster")
     watched = Schedule.objects.filter(

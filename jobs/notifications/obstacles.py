@@ -21,6 +21,9 @@ class Obstacles:
     def __init__(self) -> None:
         self._appeared: dict[tuple[int, str], datetime] = {}
 
+    def is_waiting(self) -> bool:
+        return bool(self._appeared)
+
     def follow(self, now: datetime) -> None:
         known = Obstacle.objects.filter(job_id=OuterRef("id"), reason=OuterRef("reason"))
         stuck = Job.objects.filter(~Exists(known), state__in=_WAITING, reason__in=REASONS)

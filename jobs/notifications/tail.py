@@ -23,6 +23,9 @@ class Tail:
         self._appeared: dict[int, datetime] = {}
         self._done: set[int] = set()
 
+    def is_waiting(self) -> bool:
+        return len(self._appeared) > len(self._done)
+
     def skip_to_end(self) -> int:
         end: int = self._rows.aggregate(end=Max("pk"))["end"] or 0
         Cursor.objects.update_or_create(table=self._table, defaults={"position": end})

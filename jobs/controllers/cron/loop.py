@@ -46,6 +46,12 @@ class CronController:
         if cluster and (connection := connections.get(cluster.id)):
             self._tick(cluster, connection)
 
+    def is_waiting(self) -> bool:
+        """Whether it has work even if no Cron is due and nothing changes."""
+        # A tidier adds to the untidy before it is done, so they are read in this order.
+        is_tidying = not all(work.done() for work in self._tidying.values())
+        return is_tidying or bool(self._untidy) or time.monotonic() - self._checked_at > RECHECK_SECONDS
+
     def close(self) -> None:
         for pool in (self._starters, self._tidiers):
             pool.shutdown(cancel_futures=True)
