@@ -1,10 +1,11 @@
-"""Varied, seeded jobs that wait in queues."""
+"""Varied, seeded jobs that wait in queues, each with a Workload and pods."""
 
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 from jobs.cluster import Client, Resource
+from jobs.cluster.resource import PODS
 from jobs.formats.objects import Json, put
 from jobs.queues import kueue
 from sandbox import base, crds, examples
@@ -13,6 +14,7 @@ from sandbox.standins.shapes import roles_of, with_suspend
 from sandbox.standins.store import key_of, owned_by
 
 _MODELS = ("llama-sft", "resnet", "whisper-finetune", "bert-large-ablation", "clip", "t5-distill")
+PODS_PER_JOB = 2
 
 
 def seed(client: Client, count: int) -> Json:
@@ -51,4 +53,10 @@ def _queue(client: Client, resource: Resource, job: Json) -> Json:
     named = job["metadata"]
     workload = manifest(WORKLOADS, named["name"], named["namespace"], metadata=owned_by(job), spec=spec)
     put(workload, ("metadata", "labels", f"{kueue.GROUP}/job-uid"), named["uid"])
+    for index in range(PODS_PER_JOB):
+        # No scheduler runs, so they stay Pending, and a suspended job's pods leave it Queued.
+        name, template = f"{named['name']}-{index}", roles_of(job)[-1].template
+        client.create(
+            PODS, manifest(PODS, name, named["namespace"], metadata=owned_by(job), spec=template["spec"])
+        )
     return client.create(WORKLOADS, workload).object
