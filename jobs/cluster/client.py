@@ -26,7 +26,7 @@ Query = Mapping[str, str | int]
 
 CONNECT_SECONDS = 5
 READ_SECONDS = 30
-PAGE_SIZE = 500
+PAGE_SIZE = 250  # Parsed, an object takes some 30 KB, and several kinds are listed at once.
 _WARNING = re.compile(r'^\d{3} \S+ "(.*)"$')
 
 
@@ -78,8 +78,13 @@ class Client:
                 raise ClusterError(502, f"the reply is not a list of {resource.plural}")
             # Items of built-in kinds do not say what they are.
             identity = {"apiVersion": resource.api_version, "kind": resource.kind}
-            yield [identity | item for item in mappings(page, "items")], page["metadata"]["resourceVersion"]
-            query["continue"] = text(page, "metadata", "continue")
+            query["continue"], version = (
+                text(page, "metadata", "continue"),
+                page["metadata"]["resourceVersion"],
+            )
+            items = [identity | item for item in mappings(page, "items")]
+            del page  # So that the caller can free the items before the next page arrives.
+            yield items, version
             if not query["continue"]:
                 return
 

@@ -69,6 +69,7 @@ class Reflector(threading.Thread):
         self.resource = resource
         self.tried = threading.Event()  # Set once the first list has succeeded or failed.
         self.heard_at = 0.0  # When it was last known to be up to date, in Unix seconds.
+        self.listed_at = time.monotonic()  # When a list last got further.
         self.namespace = namespace
         self._client = client
         self._emit = emit
@@ -106,6 +107,8 @@ class Reflector(threading.Thread):
             for item in items:
                 uids.add(text(item, "metadata", "uid"))
                 self._emit(Change(self.resource, item))
+            items.clear()
+            self.listed_at = time.monotonic()
         self._emit(Listed(self.resource, frozenset(uids)))
         self._version, self.heard_at = version, time.time()
         self.tried.set()

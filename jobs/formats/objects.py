@@ -113,8 +113,9 @@ ABSENT = Condition(False, "", "", None)
 
 def condition(obj: Json, type_: str) -> Condition:
     """The status condition of a type; it is truthy only when its status is "True"."""
-    for item in mappings(obj, "status", "conditions"):
-        if item.get("type") == type_:
+    items = _follow(obj, ("status", "conditions"))
+    for item in items if isinstance(items, list) else ():
+        if isinstance(item, dict) and item.get("type") == type_:
             return Condition(
                 holds=item.get("status") == "True",
                 reason=text(item, "reason"),

@@ -42,7 +42,8 @@ def gpus_in(resources: Mapping[str, Decimal | float]) -> int:
 
 def _container_requests(container: Json) -> Resources:
     # A limit with no request is also the request; GPUs are usually written that way.
-    return _amounts(mapping(container, "resources", "limits") | mapping(container, "resources", "requests"))
+    resources = mapping(container, "resources")
+    return _amounts(mapping(resources, "limits") | mapping(resources, "requests"))
 
 
 def _amounts(quantities: Json) -> Resources:

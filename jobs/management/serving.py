@@ -1,6 +1,5 @@
 """What `up`, `web` and `mirror` share."""
 
-import gc
 import logging
 import secrets
 import signal
@@ -20,6 +19,7 @@ from django.db import IntegrityError, connection
 from jobs import database, metrics
 from jobs.cluster import Client, CredentialsError
 from jobs.controllers import Controllers
+from jobs.management import tuning
 from jobs.management.base import add_cluster_arguments, claim_data_dir, find_credentials, migrate
 from jobs.management.membership import Membership
 from jobs.mirror import Link, mirroring
@@ -48,15 +48,14 @@ class Serving(BaseCommand):
                 "RUNYARD_REDIS_URL so as not to lose updates. For a single process, use `up`."
             )
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        # By default a busy mirror thread keeps the event loop waiting for 5 ms at each step.
-        sys.setswitchinterval(0.001)
-        gc.set_threshold(20_000)  # At the default of 700, reading one long line sets off many collections.
+        tuning.before_threads_start()
         with suppress(KeyboardInterrupt), ExitStack() as running:
             if not database.is_shared():
                 running.enter_context(claim_data_dir())
             listener = running.enter_context(_listen(options["host"], options["port"]))
             settings.PUBLIC_URL = settings.PUBLIC_URL or _address(listener, options["host"])
             migrate()
+            tuning.after_migrating()
             try:
                 clients = self.connect(options, running)
             except CredentialsError as error:
@@ -118,6 +117,7 @@ class Serving(BaseCommand):
             timeout_graceful_shutdown=3,
         )
         config.load()
+        tuning.after_loading()
         listener.listen()
         self.say(f"\nRunyard is at {_address(listener, host)}{settings.PATH_PREFIX}/")
         if self.serves_pages:

@@ -49,7 +49,8 @@ def _if_about_a_job(event: Json) -> str | None:
 
 
 def _read_pod(pod: Json) -> PodFacts:
-    return replace(read_pod(pod), application=yunikorn.application_of(pod))
+    facts, application = read_pod(pod), yunikorn.application_of(pod)
+    return replace(facts, application=application) if application else facts
 
 
 PODS = Table(

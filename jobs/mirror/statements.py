@@ -99,7 +99,9 @@ def _insert(model: type[Model], names: Names, unique: Names, replacing: Names, a
 
     table = model._meta.db_table
     values = ", ".join(_from_json(_field(model, name), at) for at, name in enumerate(names))
-    source = "jsonb_array_elements(%s::jsonb)" if is_shared() else "json_each(%s)"
+    # The offset keeps SQLite from spelling each row out anew for each of its columns.
+    each_row = "(SELECT value FROM json_each(%s) LIMIT -1 OFFSET 0)"
+    source = "jsonb_array_elements(%s::jsonb)" if is_shared() else each_row
     sql = f"INSERT INTO {table} ({', '.join(columns(names))}) SELECT {values} FROM {source} WHERE TRUE"
     changes = [f"{each} = excluded.{each}" for each in columns(replacing)]
     changes += [f"{each} = {table}.{each} + excluded.{each}" for each in columns(adding)]

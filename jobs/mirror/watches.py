@@ -27,7 +27,7 @@ from jobs.models import Cluster, SyncState
 
 log = logging.getLogger(__name__)
 
-HEAD_START_SECONDS = 10
+STALLED_SECONDS = 10  # Jobs wait for another kind's list for as long as it keeps coming.
 _WORST_FIRST = (SyncState.FAILING, SyncState.LOADING, SyncState.FORBIDDEN, SyncState.SYNCED)
 
 
@@ -66,10 +66,10 @@ class Watches:
     def follow(self, catalogue: Catalogue, stopping: threading.Event) -> None:
         # Jobs go last: each is then written once, in its true state, with no made-up first transition.
         started = [reflector for key in TABLES for reflector in self._follow(key, catalogue)]
-        deadline = time.monotonic() + HEAD_START_SECONDS
         for reflector in started:
-            while not reflector.tried.wait(0.1) and time.monotonic() < deadline and not stopping.is_set():
-                pass
+            while not (reflector.tried.wait(0.1) or stopping.is_set()):
+                if time.monotonic() - reflector.listed_at > STALLED_SECONDS:
+                    break
         for key in () if stopping.is_set() else JOB_KINDS:
             self._follow(key, catalogue)
 
