@@ -75,7 +75,7 @@ class JobsPage(ByCluster):
         snapshot.rows, snapshot.texts = _rendered(page.rows, self.access)
         snapshot.subjects = frozenset(hints.job(row.uid) for row in page.rows)
         totals = counts.in_states(
-            self.access, self.query, [STATE_WORDS.get(word, list(State)) for word in TABS]
+            self.access, self.query, page, [STATE_WORDS.get(word, list(State)) for word in TABS]
         )
         for word, total in zip(TABS, totals, strict=True):
             snapshot.parts[f"n{word}"] = format_html(

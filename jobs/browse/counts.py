@@ -10,6 +10,7 @@ from django.http import QueryDict
 from jobs import database
 from jobs.browse import planner
 from jobs.browse.filters import JobFilter
+from jobs.browse.paging import Page
 from jobs.kinds.facts import State
 from jobs.models import Access, Job, Tally
 
@@ -35,8 +36,10 @@ def tallied(access: Access, query: QueryDict | dict[str, Any]) -> Counter[str] |
     return Counter(dict(tallies.values_list("state").annotate(Sum("jobs"))))
 
 
-def in_states(access: Access, query: QueryDict, groups: Sequence[Collection[str]]) -> list[int]:
+def in_states(access: Access, query: QueryDict, page: Page, groups: Sequence[Collection[str]]) -> list[int]:
     """For each group of states, under every filter of the query but its state. Give the widest first."""
+    if not (page.next or query.get("cursor") or any(query.getlist("state"))):  # The page has them all.
+        return [sum(row.state in group for row in page.rows) for group in groups]
     filters = {name: query[name] for name in JobFilter.base_filters if name != "state" and query.get(name)}
     if (exact := tallied(access, filters)) is not None:
         return [sum(exact[state] for state in group) for group in groups]

@@ -22,7 +22,7 @@ Answer = TypeVar("Answer")
 
 TRIAL_ROWS = 2000
 _PROBED_ROWS = (12_000, 100_000, 10**9)
-_TURNS = ((40, True), (400, False), (800, True))  # Milliseconds, and whether PostgreSQL may walk.
+_TURNS = ((50, True), (1500, False))  # Milliseconds, and whether PostgreSQL may walk.
 _WHOLE = [each for each in Job._meta.indexes if not each.condition]
 _BY_AGE = {each.name for each in _WHOLE if each.fields[1:] == ["created_at"]}
 
@@ -67,21 +67,24 @@ def _on_postgresql(rows: Rows, read: Callable[[Rows], Answer]) -> Answer:
 
 
 def _on_sqlite(rows: Rows, order: str, most: int, read: Callable[[Rows], Answer]) -> Answer:
-    with trials.on_sqlite(TRIAL_ROWS + 6 * most):
+    with trials.on_sqlite(TRIAL_ROWS + 2 * most):
         return read(rows[:most])
     rows = _only_groups_that_exist(rows, order)
     if rows.query.is_empty() or not (ways := conditions.narrowings(rows.query.where)):
         return read(rows[:most])
     for probed in _PROBED_ROWS:
-        sizes = {way: way.size(probed) for way in ways}
-        ways.sort(key=sizes.__getitem__)
-        narrowest = sizes[ways[0]]
-        if narrowest > max(TRIAL_ROWS, most) and (index := _walkable(order, ways)):
-            if index == ways[0].index:
-                return read(through(index, rows)[:most])
+        narrowest = probed
+        for way in list(ways):
+            if (size := way.size(narrowest)) < narrowest:
+                narrowest, ways = size, [way, *(each for each in ways if each is not way)]
+        is_measured, index = narrowest < probed, _walkable(order, ways)
+        if index == ways[0].index and is_measured:
+            return read(through(index, rows)[:most])
+        # With no order to keep there is no sort to save.
+        if index and narrowest > TRIAL_ROWS and (rows.ordered or not is_measured):
             with trials.on_sqlite(narrowest):
                 return read(through(index, rows)[:most])
-        if narrowest < probed:
+        if is_measured:
             break
     # Only ids are sorted, since whole rows are wide.
     ids = through(None, rows).filter(id__in=ways[0].ids()).values("id")[:most]

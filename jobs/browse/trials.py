@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from django.db import OperationalError, connection, transaction
 
-_STEPS_PER_ROW = 10  # Of SQLite's virtual machine.
+_STEPS_PER_ROW = 7  # Of SQLite's virtual machine.
 _CHECKS = 4
 _QUERY_CANCELED = "57014"
 
@@ -31,7 +31,7 @@ def on_sqlite(rows: int) -> Iterator[None]:
 @contextmanager
 def on_postgresql(milliseconds: int, *, walk: bool) -> Iterator[None]:
     """Leaves the block once a statement has taken that long. Not for use within a transaction."""
-    off = ("jit",) if walk else ("jit", "enable_indexscan", "enable_seqscan")
+    off = ("jit",) if walk else ("jit", "enable_indexscan")
     settings = [f"statement_timeout = {milliseconds:d}", *(f"{each} = off" for each in off)]
     try:
         with transaction.atomic():
