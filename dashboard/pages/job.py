@@ -10,6 +10,7 @@ from django.views.decorators.cache import never_cache
 from dashboard.pages.jobs import JobsPage, allowed, offered
 from dashboard.pages.life_bar import life_bar
 from dashboard.pages.live_page import LivePage, Snapshot, element
+from dashboard.pages.pod_table import pod_table
 from jobs import hints
 from jobs.actions.suspend import Suspend
 from jobs.browse.notices import notices
@@ -22,7 +23,6 @@ from jobs.kinds.base import Role
 from jobs.limits.summary import limits_in_words
 from jobs.models import Access, Job, WaitingResume
 
-SHOWN_PODS = 100
 SHOWN_MOMENTS = 100
 
 
@@ -39,7 +39,7 @@ class JobPage(LivePage):
         self.notices = notices(access, self.sources)
         roles = job.job_kind.roles(manifest)
         resuming = WaitingResume.objects.filter(job=job).exists()
-        pods, moments = job.pods(), timeline(job)
+        moments = timeline(job)
         snapshot.context, snapshot.subjects = {"job": job}, frozenset([hints.job(job.uid)])
         snapshot.parts = {
             "head": element(
@@ -66,7 +66,7 @@ class JobPage(LivePage):
                 limits=limits_in_words(job.job_kind, manifest),
             ),
             "board": element("parts/job_board.html", **_tensorboard(job, roles)),
-            "pods": element("parts/job_pods.html", job=job, pods=pods[:SHOWN_PODS], total=pods.count()),
+            "pods": pod_table(job),
             "timeline": element(
                 "parts/job_timeline.html", moments=moments[::-1][:SHOWN_MOMENTS], total=len(moments)
             ),
