@@ -5,19 +5,32 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django import template
-from django.utils.html import escape, format_html
+from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import DiffLexer, YamlLexer
 
+from dashboard.pages import assets
 from jobs.models import Access, Cluster
 
 register = template.Library()
 
 HIGHLIGHTED_CHARACTERS = 100_000
 _NOTHING = "–"  # noqa: RUF001
+
+
+@register.simple_tag
+def asset(name: str) -> str:
+    return assets.url(name)
+
+
+@register.simple_tag
+def script(name: str) -> SafeString:
+    imports = ([assets.url(each)] for each in assets.imported_by(name))
+    early = format_html_join("", '<link rel="modulepreload" href="{}">', imports)
+    return format_html('<script type="module" src="{}"></script>{}', assets.url(name), early)
 
 
 @register.filter

@@ -39,7 +39,9 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "dashboard.pages.assets.middleware",
     "servestatic.middleware.ServeStaticMiddleware",
+    "dashboard.pages.compression.WholeResponses",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -76,6 +78,7 @@ USE_I18N = False
 STATICFILES_DIRS = [_ASSETS / "static"]
 SERVESTATIC_USE_FINDERS = True
 SERVESTATIC_USE_MANIFEST = False
+SERVESTATIC_MAX_AGE = 0  # The files of the admin and the API docs keep their URLs across an upgrade.
 
 LOGIN_URL = "login"
 LOGIN_REDIRECT_URL = "overview"

@@ -4,8 +4,10 @@ import { toast } from "./toasts.js";
 const dialog = document.getElementById("dialog");
 const boxes = () => [...document.querySelectorAll("#rows input[type=checkbox]")];
 let isBulk = false;
+let askedFrom;
 
 function ask(form, values) {
+  askedFrom = document.activeElement.closest("tr");
   htmx.ajax("GET", `${form.getAttribute("action")}?${new URLSearchParams(values)}`, { source: dialog, target: dialog });
 }
 
@@ -59,3 +61,13 @@ dialog.addEventListener("htmx:afterSwap", ({ detail }) => {
     dialog.showModal();
   }
 });
+
+// An action replaces its own button, and the keyboard must not lose its place in the list.
+function keepPlace() {
+  if (!askedFrom || dialog.open || !document.activeElement.matches("body, #dialog *")) return;
+  askedFrom.querySelector("a")?.focus({ preventScroll: true });
+  askedFrom = null;
+}
+
+addEventListener("live:changed", keepPlace);
+dialog.addEventListener("close", keepPlace);

@@ -18,3 +18,6 @@ async function save(svg) {
 addEventListener("click", ({ target }) => {
   if (target.matches("[data-save-chart]")) save(target.parentNode.querySelector("svg"));
 });
+
+// Where a chart has to scroll, the latest days matter most.
+document.querySelector(".scroll:has(> .wide-chart)")?.scrollTo(WIDTH, 0);

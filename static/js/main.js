@@ -1,27 +1,34 @@
 import "./requests.js";
 import "./actions.js";
-import "./editor.js";
-import "./form.js";
+import "./keys.js";
 import "./live.js";
-import "./log.js";
+import "./search.js";
 import "./times.js";
-import "./timing.js";
 import { toast } from "./toasts.js";
 
 const menu = document.querySelector(".menu");
+
+// A cell that is cut short gives its whole text on hover.
+addEventListener("mouseover", ({ target }) => {
+  if (target.matches("td") && target.scrollWidth > target.clientWidth) target.title = target.textContent;
+});
+
+async function copyText(text) {
+  try {
+    await navigator.clipboard.writeText(text); // Browsers offer it only over HTTPS and on localhost.
+    toast("Copied.");
+  } catch {
+    toast("The browser would not copy it. Select the text and copy it yourself.", "warning");
+  }
+}
 
 addEventListener("click", (event) => {
   if (!menu.contains(event.target)) menu.open = false;
   const { confirm: question, copy } = event.target.dataset;
   if (question && !confirm(question)) event.preventDefault();
-  if (copy) navigator.clipboard?.writeText(copy).then(() => toast("Copied."));
+  if (copy) copyText(copy);
 });
 
-addEventListener("keydown", (event) => {
-  const search = document.querySelector("input[type=search]");
-  if (event.key === "Escape") menu.open = false;
-  if (event.key === "/" && search && !event.target.matches("input:not([type=checkbox]), textarea")) {
-    event.preventDefault();
-    search.select();
-  }
+addEventListener("keydown", ({ key }) => {
+  if (key === "Escape") menu.open = false;
 });

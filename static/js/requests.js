@@ -1,7 +1,11 @@
 // What becomes of a request that htmx sent, when it does not simply succeed.
 import { toast } from "./toasts.js";
 
+const FROM_A_PROXY = [502, 503, 504]; // No page of ours answers so.
+const PATIENCE_MS = 120000;
+
 addEventListener("htmx:configRequest", ({ detail }) => {
+  if (detail.elt.closest("dialog")) detail.timeout = PATIENCE_MS;
   if (detail.verb !== "get") return;
   for (const [name, value] of [...detail.formData]) if (value === "") detail.formData.delete(name);
 });
@@ -12,6 +16,8 @@ addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (new URL(xhr.responseURL).pathname === `${document.documentElement.dataset.root}login/`) {
     detail.shouldSwap = false;
     location.reload(); // Leads to the sign-in, and back. The editor keeps its draft meanwhile.
+  } else if (FROM_A_PROXY.includes(xhr.status)) {
+    unanswered(requestConfig);
   } else if (detail.isError && isWholePage) {
     const page = new DOMParser().parseFromString(xhr.responseText, "text/html");
     const words = [...page.querySelectorAll(".notice.error, .alone h1, .alone h1 + p")];
@@ -24,18 +30,22 @@ addEventListener("htmx:beforeSwap", ({ detail }) => {
   }
 });
 
-addEventListener("htmx:sendError", ({ detail }) => {
-  const form = detail.elt.closest("dialog[open] form");
+addEventListener("htmx:sendError", ({ detail }) => unanswered(detail.requestConfig));
+addEventListener("htmx:timeout", ({ detail }) => unanswered(detail.requestConfig));
+
+function unanswered({ elt, verb }) {
+  const form = elt.closest("dialog[open] form");
   if (form) {
     // It stays open with its one-time key, so that trying again cannot do the thing twice.
-    const notice = form.querySelector("[data-unanswered]") ?? form.appendChild(document.createElement("p"));
-    Object.assign(notice, { className: "notice error", role: "alert", textContent: "Runyard did not answer. It is safe to try again." });
+    const notice = form.querySelector("[data-unanswered]") ?? form.insertBefore(document.createElement("p"), form.querySelector(".buttons"));
+    Object.assign(notice, { className: "notice error", role: "alert", textContent: "Runyard did not answer, so this may or may not have been done. It is safe to try again." });
     notice.dataset.unanswered = "";
+    setTimeout(() => form.querySelector("#confirm").focus()); // It lost the focus while it was disabled.
     return;
   }
-  const unsure = detail.requestConfig.verb === "post" ? " Check whether it took effect before trying again." : "";
-  complain(detail.elt, `Runyard did not answer.${unsure}`);
-});
+  const unsure = verb === "post" ? " Check whether it took effect before trying again." : "";
+  complain(elt, `Runyard did not answer.${unsure}`);
+}
 
 function complain(source, text) {
   if (source.matches("[data-refresh]")) return;

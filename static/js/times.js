@@ -1,14 +1,18 @@
 // Words each <time> in the reader's zone, and keeps durations ticking.
 const UNITS = [["d", 86400], ["h", 3600], ["m", 60], ["s", 1]];
-const clock = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" };
-const thisYear = new Intl.DateTimeFormat(undefined, clock);
-const anyYear = new Intl.DateTimeFormat(undefined, { ...clock, year: "numeric" });
 const hour = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
-const SHORT = {
-  hour: new Intl.DateTimeFormat(undefined, hour),
-  slot: new Intl.DateTimeFormat(undefined, { ...hour, month: "short", day: "numeric" }),
-  day: new Intl.DateTimeFormat(undefined, { ...hour, weekday: "short", month: "short", day: "numeric", timeZoneName: "short" }),
+const slot = { ...hour, month: "short", day: "numeric" };
+const FORMATS = {
+  hour,
+  slot,
+  day: { ...slot, weekday: "short", timeZoneName: "short" },
+  thisYear: { ...slot, second: "2-digit" },
+  anyYear: { ...slot, second: "2-digit", year: "numeric" },
+  exact: { dateStyle: "full", timeStyle: "long", hourCycle: "h23" },
 };
+// Made on first use, since each is slow to make.
+const formatters = {};
+const formatter = (name) => (formatters[name] ??= new Intl.DateTimeFormat(undefined, FORMATS[name]));
 
 function duration(seconds, detailed) {
   const first = UNITS.findIndex(([, size]) => seconds >= size || size === 1);
@@ -25,9 +29,9 @@ function words(time) {
   const seconds = Math.max(0, (Date.now() - moment) / 1000);
   if (time.className === "for") return duration(seconds, true);
   if (time.className === "in") return moment > Date.now() ? `in ${duration((moment - Date.now()) / 1000, true)}` : "now";
-  if (time.className in SHORT) return SHORT[time.className].format(moment);
+  if (time.className in FORMATS) return formatter(time.className).format(moment);
   if (time.className === "ago") return seconds < 60 ? "just now" : `${duration(seconds)} ago`;
-  return (moment.getFullYear() === new Date().getFullYear() ? thisYear : anyYear).format(moment);
+  return formatter(moment.getFullYear() === new Date().getFullYear() ? "thisYear" : "anyYear").format(moment);
 }
 
 function tick() {
@@ -42,11 +46,12 @@ setInterval(() => document.hidden || tick(), 1000);
 addEventListener("live:changed", tick);
 addEventListener("htmx:afterSwap", tick);
 addEventListener("mouseover", ({ target }) => {
-  if (target.matches("time:not(.span)")) target.title = anyYear.format(new Date(target.dateTime));
+  if (target.matches("time.span")) target.title = `${parseInt(target.dateTime.slice(2)).toLocaleString()} s`;
+  else if (target.matches("time")) target.title = formatter("exact").format(new Date(target.dateTime));
 });
 
 // The server needs the zone where it sums by day.
-const zone = `runyard_zone=${thisYear.resolvedOptions().timeZone}`;
+const zone = `runyard_zone=${formatter("thisYear").resolvedOptions().timeZone}`;
 const isZoneKnown = () => document.cookie.split("; ").includes(zone);
 if (!isZoneKnown()) {
   document.cookie = `${zone}; path=${document.documentElement.dataset.root}; max-age=31536000; samesite=lax`;

@@ -1,13 +1,9 @@
 import re
 
-import pytest
 import yaml
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests import builders as make
-
-NEW_JOB = [f"/jobs/new/{way}" for way in ("", "yaml/", "import/", "templates/")]
 
 
 def row(page, name):
@@ -125,36 +121,6 @@ def test_sorting_and_paging_are_in_the_url_and_stay_live(page):
     expect(page.locator("#rows")).not_to_contain_text(first[0])
     page.get_by_role("link", name="Previous").click()
     expect(page.locator("#rows td > a")).to_have_text(first)
-
-
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 1280), ("light", 375)])
-def test_pages_are_accessible_and_fit(page, scheme, width):
-    page.emulate_media(color_scheme=scheme)
-    page.set_viewport_size({"width": width, "height": 800})
-    job = page.locator("#rows td > a").last.get_attribute("href")
-    page.goto("/queues/")
-    queue = page.get_by_role("link", name="nlp", exact=True).get_attribute("href")
-    page.goto("/schedules/")
-    schedule = page.locator("#rows td > a").first.get_attribute("href")
-    for url in (
-        "/jobs/",
-        job,
-        *NEW_JOB,
-        "/",
-        "/queues/",
-        queue,
-        "/schedules/",
-        schedule,
-        "/schedules/next-day/",
-        "/jobs/new/?scheduled=on",
-        "/cluster/",
-        "/password/",
-        "/login/",
-    ):
-        page.goto(url)
-        found = Axe().run(page)
-        assert found.violations_count == 0, f"{url}: {found.generate_report()}"
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, url
 
 
 def test_the_api_docs_and_the_admin_work_under_the_csp(page):

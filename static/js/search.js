@@ -1,0 +1,11 @@
+// "/" searches: this page if it has a search of its own, and otherwise the jobs.
+import { bind } from "./shortcuts.js";
+
+const PLACES = ["main [role=search] [type=search]", ".log-page [type=search]", "#searchbar", ".top [type=search]"];
+
+bind("/", () => {
+  const input = PLACES.map((place) => document.querySelector(place)).find((each) => each?.offsetParent);
+  if (!input) return location.assign(document.querySelector("link[rel=search]").href);
+  input.focus();
+  input.select();
+});
