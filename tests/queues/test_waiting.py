@@ -129,7 +129,7 @@ def test_joining_the_head_of_a_line_writes_only_the_newcomer(feed):
         queued(feed, f"job-{index}")
     before = connection.connection.total_changes
     queued(feed, "urgent", 9)
-    assert connection.connection.total_changes - before < 10
+    assert connection.connection.total_changes - before < 20  # With the rows of the search index.
     assert waiting(feed)["urgent"].place.position == 1
 
 
