@@ -15,7 +15,7 @@ check: .venv/requirements-dev.installed
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
-benchmark: .venv/requirements.installed
+benchmark: .venv/requirements-dev.installed
 	$(VENV) -m benchmarks $(ARGS)
 
 .venv/bin/pip:

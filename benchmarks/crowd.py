@@ -73,9 +73,10 @@ class Crowd:
                 shown[uid] = state
 
     async def churn(self, cluster: aiohttp.ClientSession, workloads: list[Json]) -> None:
-        async def toggle(workload: Json) -> None:
+        async def toggle(workload: Json, timed: bool = True) -> None:
             active = workload["spec"]["active"] = not workload["spec"]["active"]
-            self._sent[kueue.job_uid(workload)] = time.perf_counter(), "Queued" if active else "Suspended"
+            if timed:
+                self._sent[kueue.job_uid(workload)] = time.perf_counter(), "Queued" if active else "Suspended"
             patch = {"Content-Type": "application/merge-patch+json"}
             async with cluster.patch(
                 WORKLOADS.path(*key_of(workload)), json=kueue.activation(active), headers=patch
@@ -97,6 +98,10 @@ class Crowd:
                     writes.create_task(create(10**6 + index))
         self.rate = count / (time.perf_counter() - began)
         await asyncio.sleep(3)
+        self._sent.clear()
+        for workload in workloads:
+            if not workload["spec"]["active"]:
+                await toggle(workload, timed=False)
 
 
 def measure(plane: ControlPlane, server: Server) -> Crowd:

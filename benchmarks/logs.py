@@ -2,6 +2,7 @@
 
 import asyncio
 import multiprocessing
+import os
 import tempfile
 import time
 from collections.abc import Iterator
@@ -69,7 +70,7 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory(prefix="runyard-benchmark-") as directory,
         Sandbox(Path(directory, "cluster"), demo=False, durable=False) as sandbox,
-        serving(sandbox.kubeconfig, Path(directory, "data")) as server,
+        serving(sandbox.kubeconfig, os.environ | {"RUNYARD_DATA_DIR": f"{directory}/data"}) as server,
     ):
         calm = [_start(sandbox, f"calm-{number}") for number in range(FOLLOWERS)]
         flood, endless = ([_start(sandbox, noise, noise)] * FOLLOWERS for noise in ("flood", "endless-line"))

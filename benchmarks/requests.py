@@ -12,7 +12,7 @@ from benchmarks import seeding
 from benchmarks.server import Server
 from jobs.formats import manifests
 
-REPEATS = 30
+REPEATS = 20
 
 _COMMAND = "job run --name tf --docker_image tf:2 --num_workers 8 --worker_resources memory=4G,vcores=2,gpu=1"
 _FORM = {

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import environ
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,8 @@ class Server:
     pid: int
     url: str
     env: Mapping[str, str] | None = None
+    sync_seconds: float = 0
+    pages_during_sync: list[float] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self._pool = urllib3.PoolManager(retries=False)
@@ -57,10 +59,9 @@ class Server:
 
 
 @contextmanager
-def serving(kubeconfig: Path, data_dir: Path) -> Iterator[Server]:
+def serving(kubeconfig: Path, env: Mapping[str, str]) -> Iterator[Server]:
     """Signed in, once the first sync is complete."""
     command = [sys.executable, str(_MANAGE), "up", "--port", "0", "--kubeconfig", str(kubeconfig)]
-    env = environ | {"RUNYARD_DATA_DIR": str(data_dir)}
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
         try:
             said = ""
@@ -68,10 +69,14 @@ def serving(kubeconfig: Path, data_dir: Path) -> Iterator[Server]:
                 if not (process.stdout and (line := process.stdout.readline())):
                     raise RuntimeError(f"Runyard did not start: {said}")
                 said += line
-            server = Server(process.pid, found[1], env)
-            while server.request("/readyz").status != 200:
-                time.sleep(0.1)
+            server, began = Server(process.pid, found[1], env), time.perf_counter()
             server.sign_in("admin", found[2])
+            while server.request("/readyz").status != 200 or not server.pages_during_sync:
+                asked = time.perf_counter()
+                server.request("/jobs/")
+                server.pages_during_sync.append(time.perf_counter() - asked)
+                time.sleep(0.25)
+            server.sync_seconds = time.perf_counter() - began
             yield server
         finally:
             process.terminate()
