@@ -127,9 +127,11 @@ def test_joining_the_head_of_a_line_writes_only_the_newcomer(feed):
     feed(stored(make.cluster_queue()), stored(make.local_queue()))
     for index in range(60):
         queued(feed, f"job-{index}")
+    # The search index merges its own rows now and then. The test's rollback restores the trigger.
+    connection.cursor().execute("DROP TRIGGER job_named")
     before = connection.connection.total_changes
     queued(feed, "urgent", 9)
-    assert connection.connection.total_changes - before < 20  # With the rows of the search index.
+    assert connection.connection.total_changes - before < 10
     assert waiting(feed)["urgent"].place.position == 1
 
 
