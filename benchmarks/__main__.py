@@ -4,7 +4,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,9 +28,13 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--jobs", type=int, default=5000)
     parser.add_argument("--past", type=int, nargs="+", default=[100_000, 1_000_000], metavar="JOBS")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--postgresql", default="", metavar="URL", help="where it may create and drop databases")
+    parser.add_argument(
+        "--postgresql", default="", metavar="URL", help="where it may create and drop databases"
+    )
     parser.add_argument("--redis", default="", metavar="URL")
-    parser.add_argument("--kueueviz", default="", metavar="URL", help="of a backend that you start when told to")
+    parser.add_argument(
+        "--kueueviz", default="", metavar="URL", help="of a backend that you start when told to"
+    )
     return parser.parse_args()
 
 
@@ -48,7 +51,9 @@ def _storage(options: argparse.Namespace) -> Iterator[dict[str, str]]:
         with psycopg.connect(options.postgresql, autocommit=True) as server:
             server.execute(f"CREATE DATABASE {name}")
             try:
-                yield env | {"RUNYARD_DATABASE_URL": urlsplit(options.postgresql)._replace(path=f"/{name}").geturl()}
+                yield env | {
+                    "RUNYARD_DATABASE_URL": urlsplit(options.postgresql)._replace(path=f"/{name}").geturl()
+                }
             finally:
                 server.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
@@ -61,10 +66,17 @@ def _changes(plane: ControlPlane, server: Server, workload: Json, options: argpa
         table.row(f"To {pages} open page{'s' * (pages > 1)}", seconds)
     if "crowd" in options.only:
         found = crowd.measure(plane, server)
-        table.row(f"To the pages that show it, of {crowd.VIEWERS}, at {found.rate:.0f} changes a second", found.changes)
+        table.row(
+            f"To the pages that show it, of {crowd.VIEWERS}, at {found.rate:.0f} changes a second",
+            found.changes,
+        )
         table.row("A new job to the top of the list, meanwhile", found.arrivals)
     if options.kueueviz:
-        print(f"Start KueueViz at {options.kueueviz} with KUBECONFIG={plane.kubeconfig}", file=sys.stderr, flush=True)
+        print(
+            f"Start KueueViz at {options.kueueviz} with KUBECONFIG={plane.kubeconfig}",
+            file=sys.stderr,
+            flush=True,
+        )
         for viewers in (1, 20):
             seconds, sizes["KueueViz"] = peer.at_kueueviz(plane.client, workload, options.kueueviz, viewers)
             table.row(f"To {viewers} viewer{'s' * (viewers > 1)} of KueueViz", seconds)
@@ -102,9 +114,13 @@ def _schedules(plane: ControlPlane, server: Server) -> None:
 
 
 def _past(plane: ControlPlane, env: dict[str, str], count: int) -> None:
-    subprocess.run([sys.executable, "-m", "benchmarks.past", str(count), identify(plane.client)], env=env, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "benchmarks.past", str(count), identify(plane.client)], env=env, check=True
+    )
     with serving(plane.kubeconfig, env) as server:
-        _table(f"With {count:,} past jobs", server).requests(lists.catalogue(server) | requests.of_history(server))
+        _table(f"With {count:,} past jobs", server).requests(
+            lists.catalogue(server) | requests.of_history(server)
+        )
         print(f"\nPeak memory: {server.peak_megabytes():.0f} MB.")
 
 

@@ -1,6 +1,6 @@
 """What differs between SQLite and PostgreSQL."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import orjson
@@ -27,14 +27,23 @@ def columns(rows: QuerySet[Any], *names: str) -> list[list[Any]]:
 
     SQLite's driver gives up the interpreter for each row, and a busy thread then keeps it for a millisecond.
     """
+    return reader(rows, *names)()
+
+
+def reader(rows: QuerySet[Any], *names: str) -> Callable[[], list[list[Any]]]:
+    """`columns`, for asking again and again."""
     try:
         sql, values = rows.values_list(*names).query.sql_with_params()
     except EmptyResultSet:
-        return [[] for _ in names]
+        return lambda: [[] for _ in names]
     gather = "COALESCE(json_agg({})::text, '[]')" if is_shared() else "json_group_array({})"
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {', '.join(map(gather.format, names))} FROM ({sql}) AS found", values)
-        return list(map(orjson.loads, cursor.fetchone()))
+
+    def read() -> list[list[Any]]:
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT {', '.join(map(gather.format, names))} FROM ({sql}) AS found", values)
+            return list(map(orjson.loads, cursor.fetchone()))
+
+    return read
 
 
 def digest(tables: Mapping[type[Model], Sequence[str]]) -> int:

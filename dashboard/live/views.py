@@ -1,7 +1,7 @@
 """Keeps each view that is open up to date. All of this runs in one thread.
 
-With few views, each is rendered whole at once. With many, only the rows of the jobs that changed are.
-The rest, such as counts and which rows belong, is rendered in turns.
+The rows of the jobs that changed go at once. The rest, such as counts and which rows belong, follows as the
+views take turns.
 """
 
 import logging
@@ -19,7 +19,6 @@ from jobs.models import Access
 
 log = logging.getLogger(__name__)
 
-_FEW = 3
 _TURN_SECONDS = 0.005
 
 ViewKey = tuple[str, Access]
@@ -38,6 +37,7 @@ class View:
 def update(views: Collection[View], topics: set[str], *, sweep: bool, has_time: bool) -> list[View]:
     """Returns those that have changed. With `sweep`, everything is doubted, as hints may be lost."""
     remembered.remember(None if sweep else topics)
+    is_fresh = all(view.stale_since is None for view in views)  # Then the rows go in a round of their own.
     now, urgent = time.monotonic(), []
     for view in views:
         shown = view.shown if isinstance(view.shown, Snapshot) else None
@@ -48,12 +48,10 @@ def update(views: Collection[View], topics: set[str], *, sweep: bool, has_time: 
     stale = sorted(
         (view for view in views if view.stale_since is not None), key=lambda view: view.stale_since or 0
     )
-    if len(stale) <= _FEW:
-        return [view for view in stale if _render(view)]
     subjects = frozenset().union(*(shown.subjects & topics for _, shown in urgent))
     changed = [view for view, shown in urgent if _render(view, shown, subjects)]
     deadline = time.monotonic() + _TURN_SECONDS
-    for view in stale if has_time else ():
+    for view in stale if has_time and not (changed and is_fresh) else ():
         if _render(view):
             changed.append(view)
         if time.monotonic() > deadline:

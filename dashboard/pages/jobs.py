@@ -1,7 +1,7 @@
 """The list of jobs: where is my job?"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString
 
 from dashboard.pages.by_cluster import ByCluster
 from dashboard.pages.live_page import Snapshot, element
-from jobs import hints
+from jobs import hints, statements
 from jobs.actions import JOB_ACTIONS, Action
 from jobs.browse import counts, remembered
 from jobs.browse.filters import STATE_WORDS, JobFilter
@@ -59,7 +59,7 @@ _CHIPS = {
 }
 _NOT_IN_FORM = ("state", *_CHIPS, "ordering", "limit")
 _MIDNIGHT = re.compile(r"T00:00:00[-+][\d:]+$")
-_FIELDS = [field.attname for field in Job._meta.concrete_fields]
+_FIELDS = tuple(field.attname for field in Job._meta.concrete_fields)
 
 
 class JobsPage(ByCluster):
@@ -149,9 +149,9 @@ Rendered = tuple[dict[str, SafeString], dict[str, str]]  # Rows, and places in l
 
 @remembered.until()
 def _changed(subjects: frozenset[str], access: Access) -> Rendered:
-    """Once for all the views that show any of them."""
-    jobs = Job.objects.visible_to(access).filter(uid__in=map(hints.uid_of, subjects))
-    return _rendered(list(jobs.values_list(*_FIELDS, named=True)), access)
+    """Once for all the views that show any of them. Each takes only the rows that it already has."""
+    among: dict[str, Collection[Any]] = {"uid": list(map(hints.uid_of, subjects)), "cluster": access.clusters}
+    return _rendered(statements.named(statements.Select(Job, _FIELDS, among)), access)
 
 
 def _rendered(jobs: list[Any], access: Access) -> Rendered:

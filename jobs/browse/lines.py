@@ -1,13 +1,15 @@
 """Who waits and who holds quota. Places are worked out when read: an admission would change them all."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from typing import Any
 
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
 
-from jobs import database, hints
+from jobs import database, hints, statements
 from jobs.browse import remembered
 from jobs.browse.pools import Pool
 from jobs.kinds.priorities import POD_PRIORITY_CLASS
@@ -26,8 +28,7 @@ class Line:
 
     def __init__(self, pool: Pool) -> None:
         self.pool = pool
-        in_order = _waiting(pool).order_by(F("rank").desc(), "in_line_since", "uid")
-        self.ids, self._gpus = database.columns(in_order, "id", "gpus")
+        self.ids, self._gpus = _reader_of(pool)()
         self.is_reported = self._follow_report()
         self._ahead = [0, *accumulate(self._gpus)]
         self.gpus = self._ahead[-1]
@@ -47,8 +48,10 @@ class Line:
 
     def _follow_report(self) -> bool:
         """Kueue knows things that we cannot see. Its report is used while it is of these very jobs."""
-        order = ReportedLine.objects.filter(queue=self.pool.queue.id).values_list("order", flat=True).first()
-        if not order:
+        (reports,) = statements.read(
+            statements.Select(ReportedLine, ("order",), {"queue": [self.pool.queue.id]})
+        )
+        if not (order := reports and reports[0][0]):
             return False
         known = _waiting(self.pool).values_list("namespace", "name", "priority", "id", "gpus")
         by_name = {(namespace, name, priority): (id_, gpus) for namespace, name, priority, id_, gpus in known}
@@ -64,6 +67,12 @@ class Line:
 @remembered.until(hints.LINES, hints.QUEUES, hints.CLUSTER)
 def line_of(pool: Pool) -> Line:
     return Line(pool)
+
+
+@remembered.until(hints.QUEUES, hints.CLUSTER)
+def _reader_of(pool: Pool) -> Callable[[], list[list[Any]]]:
+    """Building the query takes as long as running it."""
+    return database.reader(_waiting(pool).order_by(F("rank").desc(), "in_line_since", "uid"), "id", "gpus")
 
 
 def _waiting(pool: Pool) -> QuerySet[QueueEntry]:

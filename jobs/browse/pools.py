@@ -47,6 +47,7 @@ class Pool:
     parent: "Pool | None" = None
     children: list["Pool"] = field(default_factory=list)
     _shares: dict[Key, Share] = field(default_factory=dict)
+    _shortages: dict[tuple[object, ...], list[Shortage]] = field(default_factory=dict)
 
     @property
     def is_cohort(self) -> bool:
@@ -105,7 +106,10 @@ class Pool:
         if entry.divisible:
             return []  # Only its scheduler knows how little it would settle for.
         flavors = () if ever else kueue.flavors_awaited(entry.raw_message)
-        return self.shortages(entry.requests, entry.roles, ever=ever, flavors=flavors)
+        key = (*entry.requests.items(), entry.roles, ever, *flavors)  # Many jobs ask for the same.
+        if key not in self._shortages:
+            self._shortages[key] = self.shortages(entry.requests, entry.roles, ever=ever, flavors=flavors)
+        return self._shortages[key]
 
     def _balance(self, quota: Quota) -> Balance:
         key, free, ceiling = (quota["flavor"], quota["resource"]), quota["free"], quota["most"]

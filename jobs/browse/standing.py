@@ -3,8 +3,10 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
+from jobs import statements
 from jobs.browse import likely
 from jobs.browse.lines import Line, Place, line_of
 from jobs.browse.pools import Pool, Shortage, pools_of
@@ -14,6 +16,7 @@ from jobs.kinds.resources import resource_name
 from jobs.models import Access, Job, QueueEntry
 from jobs.queues.facts import HOPELESS
 from jobs.queues.forecast import Range
+from jobs.statements import Select
 
 _READ = (
     *(
@@ -28,7 +31,7 @@ _READ = (
         "roles",
         "divisible",
     ),
-    *("reason", "message", "raw_message", "preempted_by", "gang_reserved", "gang_size"),
+    *("reason", "message", "raw_message", "preempted_by", "gang_reserved", "gang_size", "created_at"),
 )
 _ABOUT_QUOTA = ("", "WaitingForQuota", "Preempted")
 
@@ -57,8 +60,8 @@ def standings(jobs: Collection[Any], access: Access, line: Line | None = None) -
     found = {job.uid: Standing(job.reason, job.message) for job in jobs}
     waiting = {job.uid: job for job in jobs if job.queue and job.state in (State.QUEUED, State.PENDING)}
     if waiting:
-        entries = QueueEntry.objects.filter(job_uid__in=waiting, deleted_at=None).order_by("created_at")
-        found |= _explained(list(entries.values_list(*_READ, named=True)), waiting, access, line)
+        entries = statements.named(Select(QueueEntry, _READ, {"job_uid": waiting}, "deleted_at IS NULL"))
+        found |= _explained(sorted(entries, key=attrgetter("created_at")), waiting, access, line)
     return found
 
 

@@ -10,19 +10,19 @@ import orjson
 from django.db import transaction
 from django.utils import timezone
 
-from jobs import hints
+from jobs import hints, statements
 from jobs.kinds.facts import Facts
 from jobs.kinds.pods import PodFacts
 from jobs.kinds.registry import JOB_KINDS
-from jobs.mirror import rows, statements
+from jobs.mirror import rows
 from jobs.mirror.history import History
 from jobs.mirror.ledger import JobFacts, Ledger
 from jobs.mirror.sources import ENTRIES, PODS, JobUpdate, RowUpdate, Update
-from jobs.mirror.statements import Names, Select
 from jobs.models import Job, JobPart, Lease, Manifest, Pod, QueueEntry, Tally, WarningEvent
 from jobs.models.base import Mirrored
 from jobs.queues.facts import EntryFacts
 from jobs.state import Fate, Surroundings
+from jobs.statements import Names, Select
 
 _BELONG_TO_JOBS = (JobPart, Pod, QueueEntry)
 _TELLING = "deleted_at IS NULL OR failed_at IS NOT NULL"  # The pods that bear on their job's state.

@@ -5,12 +5,12 @@ from dataclasses import replace
 from datetime import datetime
 from operator import attrgetter
 
+from jobs import statements
 from jobs.history.life import Step, life_of
-from jobs.mirror import statements
 from jobs.mirror.ledger import Ledger
-from jobs.mirror.statements import Select
 from jobs.mirror.usage import UsageChanges
 from jobs.models import Transition, UsageGroup
+from jobs.statements import Select
 
 _bears_on_usage = attrgetter(*UsageGroup.BY, "created_at", "started_at", "failed_node", "counted")
 _AS_THE_JOB_HAS = ("state", "reason", "message", "gpus", "cpus")

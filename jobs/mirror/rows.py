@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from django.db.models import Model, QuerySet
 
+from jobs import statements
 from jobs.kinds.facts import Facts
-from jobs.mirror import statements
-from jobs.mirror.statements import Names
 from jobs.models.base import Mirrored
+from jobs.statements import Names
 
 F = TypeVar("F", bound=Facts)
 Values = dict[str, Any]

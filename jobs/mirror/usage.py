@@ -9,13 +9,13 @@ from typing import Any
 from django.db import connection
 from django.db.models import Model
 
+from jobs import statements
 from jobs.history.buckets import SUMS, Span, changes
 from jobs.history.life import WAITING, Life
 from jobs.kinds.facts import State
-from jobs.mirror import statements
 from jobs.mirror.ledger import JobFacts
-from jobs.mirror.statements import Names, Select
 from jobs.models.usage import ENDING, Cause, UsageBucket, UsageGroup
+from jobs.statements import Names, Select
 
 _group_of = attrgetter(*UsageGroup.BY)
 _CAUSE = ("state", "reason", "node")

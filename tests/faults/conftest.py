@@ -10,7 +10,7 @@ from jobs.cluster import Resource
 from sandbox import base, crds
 from sandbox.control_plane import ControlPlane
 from sandbox.resources import manifest
-from tests.faults.gateway import Gateway
+from tests.gateway import Gateway
 from tests.servers import Postgres, Redis
 
 _RBAC = "rbac.authorization.k8s.io"

@@ -31,8 +31,8 @@ from tests.faults.conftest import (
     new_token,
     write_kubeconfig,
 )
-from tests.faults.gateway import Gateway
 from tests.faults.site import PASSWORD, OpenPage, Site, socket_to
+from tests.gateway import Gateway
 from tests.notifications.conftest import Hook
 from tests.support import EVERY_FAULT, eventually
 

@@ -125,12 +125,12 @@ def test_a_restart_repeats_nothing_and_marks_what_vanished(mirror, cluster):
 
 
 def test_an_outage_is_reported_and_heals(mirror, cluster, proxy, client):
-    proxy.cut()
+    proxy.cut("closed")
     with mirror(wait=False):
         assert "no answer" in eventually(trouble)
         assert client.get("/readyz").status_code == 200
         job = cluster.create(make.job("during-outage"))
-        proxy.is_open = True
+        proxy.mode = "open"
         eventually(state(job), "Pending")
         assert not trouble()
         assert Cluster.objects.count() == 1
@@ -197,19 +197,19 @@ def test_a_forbidden_kind_harms_no_other_and_a_rotated_token_is_read(mirror, clu
 def test_an_expired_version_lists_again(mirror, cluster, plane, proxy):
     gone = cluster.create(make.job("missed"))
     with mirror():
-        proxy.cut()
+        proxy.cut("closed")
         cluster.delete(gone)
         new = cluster.create(make.job("after-restart"))
         # A restarted server has forgotten the changes that the watch would resume from.
         plane.stop_apiserver()
         plane.start_apiserver()
-        proxy.is_open = True
+        proxy.mode = "open"
         eventually(state(gone), "Lost")
         eventually(state(new), "Pending")
 
 
 def test_a_proxy_for_the_outside_world_is_not_used_for_this_machine(plane, proxy, monkeypatch):
-    proxy.cut()
+    proxy.cut("closed")
     monkeypatch.setenv("https_proxy", proxy.url)
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)

@@ -6,8 +6,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from jobs import statements
 from jobs.controllers.agenda import Agenda, Item
-from jobs.mirror import statements
 from jobs.models import Job, QueueEntry
 from tests import builders as make
 

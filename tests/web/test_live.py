@@ -15,6 +15,7 @@ from jobs import hints
 from jobs.models import Grant
 from tests import builders as make
 from tests.builders import stored, uid
+from tests.support import eventually
 
 
 @pytest.fixture
@@ -57,12 +58,27 @@ def test_the_whole_view_comes_first_and_then_only_what_changed(watch, feed, peop
     changed = update(socket)
     assert (changed["html"].count("<tr"), "rows" in changed) == (1, False)
     assert "job-59" in changed["html"]
-    assert 'id="nrunning" class="count">1<' in changed["html"]
+    counts = update(socket)
+    assert 'id="nrunning" class="count">1<' in counts["html"]
+    assert "<tr" not in counts["html"]
     new = stored(make.job("new", queue="gpu", priority="normal", owner="owner"))
     feed(new)
     added = update(socket)
     assert added["rows"].split()[0] == f"j{feed.job(new).id}"
-    assert max(len(json.dumps(each)) for each in (changed, added)) <= 2048
+    assert max(len(json.dumps(each)) for each in ([changed, counts], added)) <= 2048
+
+
+def test_a_place_in_line_is_sent_without_its_row(watch, feed, people):
+    feed(stored(make.cluster_queue(used=8)), stored(make.local_queue()))
+    first, second = (stored(make.job(name, queue="gpu", suspend=True)) for name in ("first", "second"))
+    head = make.workload(first, priority=1)
+    feed(head, make.workload(second), first, second)
+    place, socket = f"p{feed.job(second).id}", watch(people.viewer, "/jobs/?name=second")
+    assert f'<span id="{place}">2nd</span> in line' in people.viewer.get("/jobs/").text
+    assert update(socket)["texts"] == {place: "2nd"}
+    feed(head, deleted=True)
+    moved = update(socket)
+    assert (moved["texts"], moved["html"]) == ({place: "1st"}, "")
 
 
 def test_a_row_leaves_a_view_that_it_no_longer_matches(watch, feed, people):
@@ -72,6 +88,7 @@ def test_a_row_leaves_a_view_that_it_no_longer_matches(watch, feed, people):
     assert update(listing)["rows"]
     assert "Pending" in update(page)["html"]
     feed(job, deleted=True)
+    assert "Cancelled" in update(listing)["html"]
     assert update(listing)["rows"] == ""
     assert "Cancelled" in update(page)["html"]
     listing.send(json.dumps({"url": "/jobs/?state=finished"}))
@@ -91,9 +108,9 @@ def test_equal_rights_share_a_render_and_others_hear_nothing(watch, feed, people
     monkeypatch.setattr(JobsPage, "fill", lambda page, snapshot: (renders.append(page), fill(page, snapshot)))
     feed(stored(make.job("private")))
     assert all("private" in update(socket)["html"] for socket in inside)
-    assert len(renders) == 2
     with pytest.raises(TimeoutError):
         outside.recv(timeout=0.3)
+    eventually(lambda: len(renders), 2)
 
 
 def test_a_lost_hint_is_made_up_for(watch, feed, people, monkeypatch):

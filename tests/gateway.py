@@ -14,9 +14,9 @@ _BUSY = (
 class Gateway:
     """With `tls` it takes plain HTTP, so that it can read the answers and give its own."""
 
-    def __init__(self, port, tls=None):
+    def __init__(self, port, tls=None, scheme="http"):
         self._listener = socket.create_server(("127.0.0.1", 0))
-        self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
+        self.url = f"{scheme}://127.0.0.1:{self._listener.getsockname()[1]}"
         self.mode = "open"  # Or closed, busy or hanging.
         self.refused = self.expired = 0
         self._port, self._tls = port, tls

@@ -1,4 +1,4 @@
-"""The mirror's frequent queries, built once from the models, with rows passed in and out as one JSON value.
+"""Frequent queries, built once from the models, with rows passed in and out as one JSON value.
 
 The ORM takes several times longer to build one than the database takes to run it. And SQLite's driver gives
 up the interpreter for each row, which a busy thread then keeps for a millisecond.
@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import orjson
 from django.db import connection
 from django.db.models import DateTimeField, Field, JSONField, Model
+from django.db.models.utils import create_namedtuple_class
 
 from jobs.database import is_shared
 from jobs.formats.objects import without_nul
@@ -44,6 +45,11 @@ def read(*selects: Select) -> list[list[Row]]:
             for at in moments:
                 row[at] = row[at] and datetime.fromisoformat(row[at])
     return answers
+
+
+def named(select: Select) -> list[Any]:
+    """Rows like those of `values_list(named=True)`."""
+    return list(map(create_namedtuple_class(*select.names)._make, read(select)[0]))
 
 
 def insert(
