@@ -59,6 +59,7 @@ def _storage(options: argparse.Namespace) -> Iterator[dict[str, str]]:
 
 
 def _changes(plane: ControlPlane, server: Server, workload: Json, options: argparse.Namespace) -> None:
+    changes.toggle(plane.client, workload, 1)  # An earlier part may have left it suspended.
     table = Table("From a change", "a bare watch", changes.at_a_bare_watch(plane.client, workload))
     sizes = {}
     for pages in (1, 20):
@@ -105,8 +106,8 @@ def _intake(plane: ControlPlane, server: Server) -> None:
 
 
 def _schedules(plane: ControlPlane, server: Server) -> None:
+    table = _table(f"With {crons.COUNT:,} Crons as well", server)
     made = crons.seed(plane.client)
-    table = _table(f"With {len(made):,} Crons as well", server)
     table.row("Slot to run, 17 slots a second", crons.lateness(plane.client, made[:255], 15))
     table.row("Slot to run, 50 in the same second", crons.lateness(plane.client, made[255:305], 1))
     table.requests(requests.of_schedules(server, made[0]["metadata"]["uid"]))
