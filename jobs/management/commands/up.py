@@ -7,7 +7,6 @@ from django.core.management import CommandError, CommandParser
 from jobs import database
 from jobs.cluster import Client
 from jobs.management.serving import Serving
-from sandbox import PLATFORM, Sandbox, SandboxError
 
 
 class Command(Serving):
@@ -35,6 +34,8 @@ class Command(Serving):
         return self._sandbox(running)
 
     def _sandbox(self, running: ExitStack) -> list[Client]:
+        from sandbox import PLATFORM, Sandbox, SandboxError  # With a real cluster it would only take memory.
+
         try:
             sandbox = running.enter_context(Sandbox(settings.DATA_DIR / "sandbox", progress=self.say))
         except SandboxError as error:
