@@ -1,6 +1,8 @@
 from typing import Any
 
-from django.contrib.auth.models import User
+from django.contrib.auth import get_user
+from django.contrib.auth.models import AnonymousUser, User
+from django.http import HttpRequest
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import TokenAuthentication
 from rest_framework.exceptions import AuthenticationFailed
@@ -18,12 +20,21 @@ class BearerAuthentication(TokenAuthentication):
         self._writing = request.method not in SAFE_METHODS
         return super().authenticate(request)
 
-    def authenticate_credentials(self, key: str) -> tuple[User, None]:
+    def authenticate_credentials(self, key: str) -> tuple[User, str]:
         if user := Token.redeem(key, writing=self._writing):
-            return user, None
+            return user, key
         raise AuthenticationFailed(
             "This token is unknown, expired or paused. Sign in and look under API tokens."
         )
+
+
+def user_now(request: Request) -> User | AnonymousUser:
+    """Whom its token or sign-in stands for at this moment, for a response that takes long to send."""
+    if isinstance(request.auth, str):
+        return Token.redeem(request.auth) or AnonymousUser()
+    again = HttpRequest()  # The request itself has cached its session and its user.
+    again.session = type(request.session)(request.session.session_key)
+    return get_user(again)
 
 
 class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]

@@ -1,6 +1,8 @@
 """Whole logs as text, or the lines in them that hold some words, streamed in constant memory."""
 
+import time
 from collections.abc import AsyncIterator, Generator, Iterator
+from contextlib import closing
 from itertools import chain
 from typing import Any
 
@@ -12,6 +14,7 @@ from django.utils.http import content_disposition_header
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from dashboard.api.authentication import user_now
 from dashboard.logs import pace
 from dashboard.logs.choice import Choice
 from dashboard.pages.job import visible_job
@@ -19,7 +22,9 @@ from jobs.browse.logs import present_pods, reader_of
 from jobs.cluster import ClusterError
 from jobs.cluster.logs import Source
 from jobs.formats.terminal import Lines, plain
-from jobs.models import Access
+from jobs.models import Access, Job
+
+RECHECK_SECONDS = 1
 
 
 class Download(APIView):
@@ -36,6 +41,7 @@ class Download(APIView):
         search = request.query_params.get("search", "")
         connection.close()  # Django would keep it until the last byte is sent.
         chunks = _one(sources[0], search) if len(sources) == 1 else _each(sources, search)
+        chunks = _while_allowed(chunks, request, job)
         # The first chunk is read here, while a refusal can still set the status.
         response = StreamingHttpResponse(
             _streamed(next(chunks), chunks), content_type="text/plain; charset=utf-8"
@@ -69,6 +75,23 @@ def _matching(chunks: Iterator[bytes], search: str) -> Iterator[bytes]:
         pace.wait_for(chunk)
         texts = (plain(text) for _, text in lines.feed(chunk))
         yield "".join(f"{text}\n" for text in texts if search in text.lower()).encode()
+
+
+def _while_allowed(
+    chunks: Generator[bytes, None, None], request: Request, job: Job
+) -> Generator[bytes, None, None]:
+    """A client can take as long as it likes over a download, and may lose its right meanwhile."""
+    checked_at = time.monotonic()
+    with closing(chunks):
+        for chunk in chunks:
+            if time.monotonic() - checked_at >= RECHECK_SECONDS:
+                is_allowed = Job.objects.visible_to(Access.of(user_now(request))).filter(id=job.id).exists()
+                connection.close()
+                if not is_allowed:
+                    yield b"\n[Stopped: you may no longer read this log.]\n"
+                    return
+                checked_at = time.monotonic()
+            yield chunk
 
 
 async def _streamed(first: bytes, rest: Generator[bytes, None, None]) -> AsyncIterator[bytes]:

@@ -1,5 +1,10 @@
 """Who may follow logs, and how many. These need no cluster."""
 
+from types import SimpleNamespace
+
+import urllib3
+
+from dashboard.accounts.models import Token
 from dashboard.live.viewers import ACCESS_CHANGED, NO_SUCH_PAGE
 from dashboard.logs.backlog import MAX_CHARACTERS, MAX_LINES, Backlog, Place
 from dashboard.logs.follower import MAX_PODS
@@ -30,6 +35,31 @@ def test_only_those_who_see_the_job_follow_it_and_only_while_they_do(server, fee
         people.owner.logout()
         assert (revoked.close_code(), leaving.close_code()) == (ACCESS_CHANGED, ACCESS_CHANGED)
     eventually(lambda: relay.feeds, {})
+
+
+def test_a_download_stops_when_its_grant_token_or_sign_in_goes(server, feed, people, monkeypatch):
+    url = f"http://{server}/jobs/{job_with(feed, 1).uid}/log/download/"
+    monkeypatch.setattr("dashboard.logs.download.RECHECK_SECONDS", 0)
+
+    def download(headers, meanwhile):
+        def so_far():
+            yield b"before"
+            meanwhile()
+            yield b"after"
+
+        monkeypatch.setattr("dashboard.logs.download.reader_of", lambda _: SimpleNamespace(so_far=so_far))
+        return urllib3.request("GET", url, headers=headers).data
+
+    def cookie(person):
+        return {"Cookie": "; ".join(f"{name}={each.value}" for name, each in person.cookies.items())}
+
+    bearer = {"Authorization": f"Bearer {Token(user=people.teammate.user).issue()}"}
+    for headers, revoke in (
+        (cookie(people.viewer), people.viewer.user.grants.all().delete),
+        (cookie(people.owner), people.owner.logout),
+        (bearer, Token.objects.all().delete),
+    ):
+        assert download(headers, revoke) == b"before\n[Stopped: you may no longer read this log.]\n"
 
 
 def test_a_wide_job_and_a_full_process_state_their_limits(server, feed, people, monkeypatch):
