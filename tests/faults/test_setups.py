@@ -2,6 +2,7 @@
 
 import json
 import signal
+from contextlib import closing
 
 import pytest
 
@@ -66,6 +67,8 @@ def test_one_process_survives_kills_and_then_moves_to_postgresql(plane, postgres
         before = answers(first)
         assert "already running" in new.command("import_sqlite").stderr
         assert first.stop() == 0
+        with closing(old.connect()) as sqlite, sqlite:  # As if retention had removed the newest rows.
+            sqlite.execute("UPDATE sqlite_sequence SET seq = 5000 WHERE name = 'jobs_job'")
         assert "Copied" in (done := new.command("import_sqlite")).stdout, done.stderr
         for table in ("jobs_usagebucket", "jobs_transition", "jobs_manifest"):
             assert (
@@ -75,6 +78,7 @@ def test_one_process_survives_kills_and_then_moves_to_postgresql(plane, postgres
         assert answers(second) == before
         plane.client.create(JOBS, make.job("later"))
         eventually(lambda: stored(new), truth())
+        assert new.ask("SELECT name FROM jobs_job WHERE id > 5000") == [("later",)]
         assert "RUNYARD_REDIS_URL" in new.command("up", "--port", "0").stderr  # A second, with no Redis.
         assert "already used" in new.command("import_sqlite").stderr
 

@@ -1,14 +1,16 @@
 import time
+from unittest.mock import Mock
 
 import pytest
 import yaml
+from django.db import OperationalError
 
 from jobs.cluster import Client, ClusterError, Credentials, Resource
 from jobs.cluster.connection import Connection
 from jobs.kinds.registry import JOB_KINDS, key_of
 from jobs.kinds.replicated import ReplicatedJob
 from jobs.mirror.sources import KINDS
-from jobs.models import Cluster, Job, KindStatus, PriorityClass, Queue, Schedule, Transition
+from jobs.models import Cluster, Job, KindStatus, Lease, PriorityClass, Queue, Schedule, Transition
 from sandbox import crds
 from tests import builders as make
 from tests.builders import uid
@@ -134,6 +136,14 @@ def test_an_outage_is_reported_and_heals(mirror, cluster, proxy, client):
         eventually(state(job), "Pending")
         assert not trouble()
         assert Cluster.objects.count() == 1
+
+
+def test_a_deposed_mirror_does_not_report_its_own_outage(mirror, proxy, monkeypatch, caplog):
+    with mirror():
+        monkeypatch.setattr(Lease, "fence", Mock(side_effect=OperationalError("taken over")))
+        proxy.cut("closed")
+        eventually(lambda: "Cannot reach" in caplog.text)
+    assert not trouble()
 
 
 def test_a_silent_connection_heals(mirror, cluster, proxy):

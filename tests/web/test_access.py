@@ -114,6 +114,13 @@ def test_buttons_are_offered_only_to_those_who_may_act(job, people):
     assert {name for name in offered if offered[name]} == {"admin", "operator"}
 
 
+def test_nobody_acts_in_a_namespace_that_is_not_watched(job, people, settings):
+    settings.NAMESPACES = ["vision"]
+    for path in (f"jobs/{job.uid}/cancel", f"jobs/{job.uid}/rerun", f"schedules/{Schedule.objects.get().uid}/run"):
+        refused = people.admin.post(f"/api/v1/{path}/")
+        assert (refused.status_code, "does not watch speech" in refused.text) == (403, True), path
+
+
 def test_mirrored_rows_cannot_be_edited_even_by_a_superuser(job, people):
     for verb in (f"{job.id}/change", f"{job.id}/delete", "add"):
         assert people.admin.post(f"/admin/jobs/job/{verb}/", {"name": "x", "post": "yes"}).status_code == 403
