@@ -173,8 +173,3 @@ def all_of(name: str, item: type[serializers.Serializer[Any]]) -> serializers.Se
 
 def whole(results: Any) -> Response:
     return Response({"results": results, "next": None})
-
-
-def body_of(request: Request) -> bytes:
-    body: bytes = dict(request.data).get("manifest", b"")
-    return body

@@ -1,14 +1,13 @@
 """The shapes that the jobs resource reads and writes."""
 
 from datetime import timedelta
-from typing import IO, Any
+from typing import Any
 
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
-from rest_framework.parsers import BaseParser
 
-from dashboard.api.base import Answered, ErrorSerializer, InCluster
+from dashboard.api.base import Answered, InCluster
 from jobs.actions import JOB_ACTIONS, MAX_TARGETS
 from jobs.actions.move import Move
 from jobs.actions.priority import SetPriority
@@ -18,17 +17,6 @@ from jobs.browse.postmortem import postmortem
 from jobs.browse.standing import standings
 from jobs.limits.summary import limits_in_words
 from jobs.models import Job, Pod
-
-
-class ManifestParser(BaseParser):
-    """Whatever the content type: the action reads the bytes, so that it can name lines."""
-
-    media_type = "*/*"
-
-    def parse(
-        self, stream: IO[Any], media_type: str | None = None, parser_context: Any = None
-    ) -> dict[str, bytes]:
-        return {"manifest": stream.read()}
 
 
 class JobSerializer(InCluster):
@@ -49,32 +37,13 @@ class JobSerializer(InCluster):
     class Meta:
         model = Job
         fields = [
-            "uid",
-            "cluster",
-            "namespace",
-            "name",
-            "api_version",
-            "kind",
-            "state",
-            "reason",
-            "message",
-            "state_since",
-            "queue",
-            "queue_system",
-            "position",
+            *("uid", "cluster", "namespace", "name", "api_version", "kind"),
+            *("state", "reason", "message", "state_since", "queue", "queue_system", "position"),
             *("gpus_ahead", "likely_start", "gang", "raw_message", "hopeless", "degraded", "held_gpus"),
-            "priority",
-            "priority_class",
-            "owner",
-            *("gpus", "gpu_type", "cpus", "preemptions", "failed_node"),
-            "suspendable",
-            "schedule_uid",
-            "schedule_name",
-            "slot_at",
-            "created_at",
-            "started_at",
-            "finished_at",
-            "deleted_at",
+            *("priority", "priority_class", "owner"),
+            *("gpus", "gpu_type", "cpus", "preemptions", "failed_node", "suspendable"),
+            *("schedule_uid", "schedule_name", "slot_at"),
+            *("created_at", "started_at", "finished_at", "deleted_at"),
         ]
 
     def to_representation(self, job: Job) -> dict[str, Any]:
@@ -125,7 +94,6 @@ class JobDetailSerializer(JobSerializer):
     postmortem = serializers.SerializerMethodField()
     usage = serializers.SerializerMethodField()
     manifest = serializers.SerializerMethodField(help_text="As last seen. A viewer sees `env` values masked.")
-
     roles = serializers.SerializerMethodField(
         help_text="Each with `name`, `replicas`, `gpus` in all and `image`."
     )
@@ -160,50 +128,22 @@ class JobAnswerSerializer(Answered, JobSerializer):
         fields = [*JobSerializer.Meta.fields, "outcome", "detail"]
 
 
-class SubmittedSerializer(JobAnswerSerializer):
-    warnings = serializers.ListField(child=serializers.CharField())
-
-    class Meta(JobAnswerSerializer.Meta):
-        fields = [*JobAnswerSerializer.Meta.fields, "warnings"]
-
-
-class UnseenSerializer(Answered):
-    """A dry run, or a job that the mirror has not seen yet."""
-
-    uid = serializers.CharField(allow_null=True)
-    namespace = serializers.CharField()
-    name = serializers.CharField()
-    manifest = serializers.DictField()
-    totals = serializers.DictField(help_text="`gpus`, `cpu` in cores and `memory` in bytes.")
-    warnings = serializers.ListField(child=serializers.CharField())
-
-
-class ImportedSerializer(ErrorSerializer):
-    description = serializers.DictField()
-    not_carried_over = serializers.ListField(child=serializers.CharField())
-    notes = serializers.ListField(child=serializers.CharField(), help_text="What was assumed or changed.")
-    accepted = serializers.BooleanField(help_text="Whether it passed the dry run. If not, see `problems`.")
-    manifest = serializers.DictField(required=False)
-
-
-class ClusterQuery(serializers.Serializer[Any]):
-    cluster = serializers.CharField(
-        required=False, allow_blank=True, help_text="Needed if you may submit in several."
-    )
-
-
-class NamespaceQuery(serializers.Serializer[Any]):
-    namespace = serializers.CharField(
-        default="", allow_blank=True, help_text="For a manifest that names none."
-    )
-
-
-class SubmitQuery(NamespaceQuery):
-    dry_run = serializers.BooleanField(default=False, help_text="Check it, and create nothing.")
-
-
 class PrioritySerializer(serializers.Serializer[Any]):
     priority_class = serializers.CharField(max_length=253)
+
+
+class OutlookSerializer(serializers.Serializer[Any]):
+    priority_class = serializers.CharField()
+    priority = serializers.IntegerField()
+    position = serializers.IntegerField(allow_null=True)
+    may_preempt = serializers.ListField(child=serializers.CharField())
+    may_reclaim = serializers.BooleanField(
+        help_text="From jobs of other queues that have borrowed from its own."
+    )
+
+
+class MoveSerializer(serializers.Serializer[Any]):
+    queue = serializers.CharField(max_length=253)
 
 
 class BulkSerializer(serializers.Serializer[Any]):
@@ -231,7 +171,6 @@ class MomentSerializer(serializers.Serializer[Any]):
     """
 
     type = serializers.ChoiceField(("state", "action", "warning", "gap"))
-
     at = serializers.DateTimeField()
     state = serializers.CharField()
     reason = serializers.CharField()
@@ -252,23 +191,9 @@ class PodSerializer(serializers.ModelSerializer[Pod]):
     class Meta:
         model = Pod
         fields = [
-            "uid",
-            "name",
-            "role",
-            "node",
-            "phase",
-            "status",
-            "reason",
-            "message",
-            "failure_reason",
-            "failure",
-            "gpus",
-            "restarts",
-            "exit_code",
-            "created_at",
-            "started_at",
-            "finished_at",
-            "deleted_at",
+            *("uid", "name", "role", "node", "phase", "status", "reason", "message"),
+            *("failure_reason", "failure", "gpus", "restarts", "exit_code"),
+            *("created_at", "started_at", "finished_at", "deleted_at"),
         ]
 
 
@@ -285,17 +210,3 @@ class LogSerializer(serializers.Serializer[Any]):
     pod = serializers.CharField()
     container = serializers.CharField()
     text = serializers.CharField()
-
-
-class MoveSerializer(serializers.Serializer[Any]):
-    queue = serializers.CharField(max_length=253)
-
-
-class OutlookSerializer(serializers.Serializer[Any]):
-    priority_class = serializers.CharField()
-    priority = serializers.IntegerField()
-    position = serializers.IntegerField(allow_null=True)
-    may_preempt = serializers.ListField(child=serializers.CharField())
-    may_reclaim = serializers.BooleanField(
-        help_text="From jobs of other queues that have borrowed from its own."
-    )

@@ -8,19 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from dashboard.api import job_serializers as shapes
-from dashboard.api.base import (
-    IDEMPOTENCY_KEY,
-    ErrorSerializer,
-    Listed,
-    all_of,
-    answer,
-    answers,
-    body_of,
-    valid,
-    whole,
-)
+from dashboard.api import submitting
+from dashboard.api.base import IDEMPOTENCY_KEY, ErrorSerializer, Listed, all_of, answer, answers, valid, whole
 from dashboard.api.errors import error_body
-from dashboard.api.submitting import subject_of
+from dashboard.api.submitting import body_of, subject_of
 from jobs.actions import JOB_ACTIONS, Result, Submission, run, submit
 from jobs.actions.aiming import aimed_if_clear
 from jobs.actions.cancel import Cancel
@@ -52,25 +43,27 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
 
     def get_parsers(self) -> list[Any]:
         creating = self.action_map.get("post") in ("create", "import_job")
-        return [shapes.ManifestParser()] if creating else super().get_parsers()
+        return [submitting.ManifestParser()] if creating else super().get_parsers()
 
     @extend_schema(
-        parameters=[shapes.ClusterQuery, shapes.SubmitQuery, IDEMPOTENCY_KEY],
+        parameters=[submitting.ClusterQuery, submitting.SubmitQuery, IDEMPOTENCY_KEY],
         request={"application/yaml": OpenApiTypes.STR, "application/json": Description},
-        responses={**answers(shapes.UnseenSerializer), 201: shapes.SubmittedSerializer},
+        responses={**answers(submitting.UnseenSerializer), 201: submitting.SubmittedSerializer},
     )
     def create(self, request: Request) -> Response:
         """Creates jobs from manifests or descriptions, at most 1 MiB, after a strict dry run of them all.
 
         With several jobs, the answer lists them as `results`.
         """
-        submission = Submission(body_of(request), **valid(shapes.SubmitQuery, request.query_params.dict()))
+        submission = Submission(
+            body_of(request), **valid(submitting.SubmitQuery, request.query_params.dict())
+        )
         return answer(submit(self.actor, submission), subject_of(submission, self.describe))
 
     @extend_schema(
-        parameters=[shapes.ClusterQuery, shapes.NamespaceQuery],
+        parameters=[submitting.ClusterQuery, submitting.NamespaceQuery],
         request={"text/plain": OpenApiTypes.STR},
-        responses={200: shapes.ImportedSerializer, "4XX": ErrorSerializer},
+        responses={200: submitting.ImportedSerializer, "4XX": ErrorSerializer},
     )
     @action(["POST"], detail=False, url_path="import")
     def import_job(self, request: Request) -> Response:
@@ -81,7 +74,7 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
         imported = importers.convert(
             manifests.decode(body_of(request)), starters.offer(aimed_if_clear(self.actor).access).nodes
         )
-        namespace = valid(shapes.NamespaceQuery, request.query_params.dict())["namespace"]
+        namespace = valid(submitting.NamespaceQuery, request.query_params.dict())["namespace"]
         description = imported.description.plain() | ({"namespace": namespace} if namespace else {})
         submission = Submission(description, dry_run=True)
         result = submit(self.actor, submission)

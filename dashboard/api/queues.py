@@ -97,10 +97,8 @@ class Queues(mixins.RetrieveModelMixin, Listed):
     @action(["GET"], detail=True)
     def line(self, request: Request, uid: str) -> Response:
         """The jobs that wait, in the scheduler's order."""
-        asked, line = (
-            valid(LineQuery, request.query_params.dict()),
-            Line(self.pool_of(self.get_object()).line),
-        )
+        asked = valid(LineQuery, request.query_params.dict())
+        line = Line(self.pool_of(self.get_object()).line)
         found = occupants.waiting(line, self.actor.access, asked["position"] - 1, asked["limit"])
         onward = asked["position"] + asked["limit"]
         link = (
@@ -114,11 +112,8 @@ class Queues(mixins.RetrieveModelMixin, Listed):
     @action(["GET"], detail=True)
     def holders(self, request: Request, uid: str) -> Response:
         """The jobs that hold its quota, which are those that draining would stop."""
-        return whole(
-            OccupantSerializer(
-                occupants.holding(self.pool_of(self.get_object()), self.actor.access), many=True
-            ).data
-        )
+        found = occupants.holding(self.pool_of(self.get_object()), self.actor.access)
+        return whole(OccupantSerializer(found, many=True).data)
 
     @extend_schema(request=None, responses=_ANSWERS, description=Hold.consequence)
     @action(["POST"], detail=True)

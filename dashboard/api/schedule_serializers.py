@@ -32,16 +32,8 @@ class ScheduleSerializer(InCluster):
         model = Schedule
         fields = [
             *("uid", "cluster", "namespace", "name", "api_version", "kind", "owner", "state", "message"),
-            *(
-                "schedule",
-                "words",
-                "time_zone",
-                "suspended",
-                "concurrency_policy",
-                "deadline",
-                "job_kind",
-                "gpus",
-            ),
+            *("schedule", "words", "time_zone", "suspended", "concurrency_policy", "deadline"),
+            *("job_kind", "gpus"),
             *("next_run_at", "last_scheduled_at", "created_at", "deleted_at"),
         ]
 

@@ -10,19 +10,10 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from dashboard.api import job_serializers
+from dashboard.api import job_serializers, submitting
 from dashboard.api import schedule_serializers as shapes
-from dashboard.api.base import (
-    IDEMPOTENCY_KEY,
-    ErrorSerializer,
-    Listed,
-    all_of,
-    answer,
-    answers,
-    body_of,
-    valid,
-    whole,
-)
+from dashboard.api.base import IDEMPOTENCY_KEY, ErrorSerializer, Listed, all_of, answer, answers, valid, whole
+from dashboard.api.submitting import body_of
 from jobs.actions import Result, rerun
 from jobs.actions.reading import Source, documents_in
 from jobs.actions.schedules import DeleteSchedule, ResumeSchedule, RunNow, SuspendSchedule
@@ -57,7 +48,7 @@ class Schedules(mixins.RetrieveModelMixin, Listed):
         return shapes.ScheduleDetailSerializer if self.action == "retrieve" else shapes.ScheduleSerializer
 
     def get_parsers(self) -> list[Any]:
-        return [job_serializers.ManifestParser()]
+        return [submitting.ManifestParser()]
 
     def describe(self, row: Any) -> dict[str, Any]:
         return (
@@ -67,7 +58,7 @@ class Schedules(mixins.RetrieveModelMixin, Listed):
         )
 
     @extend_schema(
-        parameters=[job_serializers.ClusterQuery, job_serializers.SubmitQuery, IDEMPOTENCY_KEY],
+        parameters=[submitting.ClusterQuery, submitting.SubmitQuery, IDEMPOTENCY_KEY],
         request=_BODY,
         responses={**_ANSWERS, 201: shapes.ScheduleAnswerSerializer},
     )
@@ -75,7 +66,7 @@ class Schedules(mixins.RetrieveModelMixin, Listed):
         """From a CronJob or a Cron, or from a job and its timing. The job is first dry-run as yours."""
         return self._save(request, None)
 
-    @extend_schema(parameters=[job_serializers.SubmitQuery], request=_BODY, responses=_ANSWERS)
+    @extend_schema(parameters=[submitting.SubmitQuery], request=_BODY, responses=_ANSWERS)
     def partial_update(self, request: Request, uid: str) -> Response:
         """With `dry_run`, `warnings` says whether the edit would start a run at once."""
         return self._save(request, self.get_object())
@@ -138,7 +129,7 @@ class Schedules(mixins.RetrieveModelMixin, Listed):
         if editing:
             self.actor = self.actor.within(editing.cluster_id)
         source, timing = self._read(body_of(request), is_edit=bool(editing))
-        query = valid(job_serializers.SubmitQuery, request.query_params.dict())
+        query = valid(submitting.SubmitQuery, request.query_params.dict())
         submission = ScheduleSubmission(source, **query, timing=timing, editing=editing)
         result = save_schedule(self.actor, submission)
         subject = (

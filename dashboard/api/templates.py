@@ -4,7 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from dashboard.api.base import Answered, InCluster, Listed, answer, answers, valid
-from dashboard.api.job_serializers import ClusterQuery
+from dashboard.api.submitting import ClusterQuery
 from jobs.actions import templates
 from jobs.actions.aiming import aimed_if_clear
 from jobs.browse.filters import TemplateFilter
