@@ -8,15 +8,13 @@ from http import HTTPStatus
 
 from django.utils.crypto import get_random_string
 
-from jobs.actions import offered
+from jobs.actions import offered, queueing
 from jobs.actions.base import Actor, Refusal, Result, forbidden
 from jobs.actions.once import Repeated
 from jobs.actions.vetting import vet
 from jobs.browse import starters
-from jobs.browse.pools import Pools
-from jobs.browse.standing import never_fits
 from jobs.cluster import ClusterError, Resource
-from jobs.cluster.connection import Connection, connection_to
+from jobs.cluster.connection import connection_to
 from jobs.cluster.rejections import explain_rejection
 from jobs.describe.build import build, field_of
 from jobs.describe.description import Description, is_description
@@ -28,13 +26,11 @@ from jobs.kinds import copies, doubts
 from jobs.kinds.base import OWNER_ANNOTATION, JobKind
 from jobs.kinds.facts import ApiKind
 from jobs.kinds.registry import JOB_KINDS, key_of
-from jobs.kinds.resources import is_gpu
 from jobs.kinds.runtimes import RUNTIME_KEY, without_runtime
 from jobs.limits.fields import write_limits
 from jobs.models import Access, Cluster, Job
 from jobs.models.access import NAMESPACE_PATTERN
-from jobs.queues import gangs, kueue
-from jobs.queues.facts import System
+from jobs.queues import gangs
 
 _SUFFIX_LETTERS = "bcdfghjklmnpqrstvwxz2456789"  # No vowels, so no words.
 _SUFFIX_LENGTH = 5
@@ -92,10 +88,11 @@ class Draft:
             )
             with self._placed():
                 written = build(asked, offer := starters.offer(access))
-        kind = self._kind_of(written)
+        self._check_shape(written)
+        kind = JOB_KINDS[key_of(written)]
         job = self.job = copies.for_submission(kind, written)
         job["metadata"]["namespace"] = self._namespace(dig(job, "metadata", "namespace"), namespace, access)
-        self._resource = served(self._connection, kind, job["apiVersion"], self)
+        self._resource = self.served(kind, job["apiVersion"])
         self._add_runtime()
         self._name(spare)
         put(job, ("metadata", "annotations", OWNER_ANNOTATION), actor.user.username)
@@ -110,69 +107,73 @@ class Draft:
         self.warnings += vet(
             access, self._connection, self.kind, self.job, self.problem, lenient=not self.description
         )
-        if text(self.job, *kueue.QUEUE_FIELD) and not self._connection.resource(kueue.WORKLOAD):
-            self.warnings.append(
-                "Kueue is not installed in this cluster, so the job will not wait in its queue."
-            )
-        elif text(self.job, *kueue.QUEUE_FIELD) and not self.kind.is_queueable(self.job):
-            self.warnings.append(
-                f"Kueue does not take in this {self.kind.label}, so it will not wait in its queue."
-            )
+        self.warnings += queueing.why_it_would_not_queue(self._connection, self.kind, self.job)
         self.warnings += [str(self.problem(why, path)) for path, why in doubts.sizes(self.job)]
-        self._check_queueing(access)
+        self._check_gang()
+        self.warnings += queueing.why_it_would_not_start(access, self.kind, self.job, self.description)
         self.send(dry_run=True)
         if reason := doubts.name(self.kind, self.job):
             raise BadInput(self.problem(reason, "metadata.name"))
 
     def send(self, *, dry_run: bool) -> None:
-        with explained(self.manifest, self, dry_run=dry_run):
+        with self.explained(self.manifest, dry_run=dry_run):
             created = self._once.create(self._cluster_id, self._resource, self.manifest, dry_run=dry_run)
         self.accepted, self.is_repeat = copies.for_storage(created.object), isinstance(created, Repeated)
         self.warnings = list(dict.fromkeys(self.warnings + created.warnings))
 
-    def _check_queueing(self, access: Access) -> None:
+    def served(self, kind: ApiKind, api_version: str) -> Resource:
+        version = api_version.rpartition("/")[2]
+        if version in kind.versions and (resource := self._connection.resource(kind, version)):
+            return resource
+        other = self._connection.resource(kind)
+        message = (
+            f"This cluster serves {kind.kind} as {other.api_version}."
+            if other
+            else f"{kind.key} is not installed in this cluster."
+        )
+        raise BadInput(self.problem(message, "apiVersion"))
+
+    @contextmanager
+    def explained(self, sent: Json, *, dry_run: bool) -> Iterator[None]:
+        """Turns the server's objections to a write into problems at their lines."""
+        try:
+            yield
+        except ClusterError as error:
+            if error.reason == "AlreadyExists":
+                problem = self.problem(
+                    f"A {sent['kind']} of this name is already in the namespace.", "metadata.name"
+                )
+                raise Refusal(str(problem), problems=[problem]) from error
+            if error.status in (400, 404, 413, 422):
+                raise BadInput(
+                    *(self.problem(why, where) for where, why in explain_rejection(error, sent))
+                ) from error
+            if dry_run and error.outcome_unknown:
+                raise Refusal(f"Nothing was created: {error.message}.", HTTPStatus.BAD_GATEWAY) from error
+            raise
+
+    def _check_gang(self) -> None:
         found = [
             (self.problem(why, path), breaks) for path, why, breaks in gangs.mismatches(self.kind, self.job)
         ]
         if broken := [problem for problem, breaks in found if breaks]:
             raise BadInput(*broken[:20])
         self.warnings += [str(problem) for problem, _ in found[:20]]
-        system, queue = System.KUEUE.value, text(self.job, *kueue.QUEUE_FIELD)
-        if self.description and not queue:
-            queue = self.description.queue
-            system = starters.offer(access).pod_queues.get(queue, "") if queue else ""
-        if queue and (
-            pool := Pools(access).entered(self._cluster_id, system, self.named("namespace"), queue)
-        ):
-            requests = {name: float(amount) for name, amount in self.kind.requests(self.job).items()}
-            if system == System.KUEUE or (self.description and self.description.gang):
-                roles = len(self.kind.roles(self.job))
-                self.warnings += map(never_fits, pool.line.shortages(requests, roles, ever=True))
-            covered = {each.resource for each in pool.line.balances}
-            if system == System.KUEUE and covered:
-                lacked = (
-                    name for name in requests if is_gpu(name) and requests[name] and name not in covered
-                )
-                self.warnings += [f"The queue {queue} has no quota for {name}." for name in lacked]
-            if {pool.queue.state, pool.line.queue.state} != {"Open"}:
-                self.warnings.append(
-                    f"The queue {queue} is held or inactive, so the job will wait until it opens."
-                )
 
     @contextmanager
     def _placed(self) -> Iterator[None]:
+        """Gives problems their places in what the author wrote."""
         try:
             yield
         except BadInput as error:
             raise BadInput(*(self.problem(each.message, each.field) for each in error.problems)) from error
 
-    def _kind_of(self, manifest: Json) -> JobKind:
+    def _check_shape(self, manifest: Json) -> None:
         for path in (("metadata",), ("metadata", "annotations"), ("metadata", "labels"), ("spec",)):
             if not isinstance(dig(manifest, *path), dict | None):
                 raise BadInput(self.problem("This must be a map.", path))
         if not manifest.get("spec"):
             raise BadInput(self.problem("This is missing.", "spec"))
-        return JOB_KINDS[key_of(manifest)]
 
     def _namespace(self, written: object, chosen: str, access: Access) -> str:
         if written and chosen and written != chosen:
@@ -214,36 +215,3 @@ class Draft:
                 self.problem("The job needs a name, as text of at most 253 characters.", "metadata.name")
             )
         self.job["metadata"] = {"name": self._once.name(name), **metadata}
-
-
-def served(connection: Connection, kind: ApiKind, api_version: str, draft: Draft) -> Resource:
-    version = api_version.rpartition("/")[2]
-    if version in kind.versions and (resource := connection.resource(kind, version)):
-        return resource
-    other = connection.resource(kind)
-    message = (
-        f"This cluster serves {kind.kind} as {other.api_version}."
-        if other
-        else f"{kind.key} is not installed in this cluster."
-    )
-    raise BadInput(draft.problem(message, "apiVersion"))
-
-
-@contextmanager
-def explained(sent: Json, draft: Draft, *, dry_run: bool) -> Iterator[None]:
-    """Turns the server's objections to a write into problems at their lines."""
-    try:
-        yield
-    except ClusterError as error:
-        if error.reason == "AlreadyExists":
-            problem = draft.problem(
-                f"A {sent['kind']} of this name is already in the namespace.", "metadata.name"
-            )
-            raise Refusal(str(problem), problems=[problem]) from error
-        if error.status in (400, 404, 413, 422):
-            raise BadInput(
-                *(draft.problem(why, where) for where, why in explain_rejection(error, sent))
-            ) from error
-        if dry_run and error.outcome_unknown:
-            raise Refusal(f"Nothing was created: {error.message}.", HTTPStatus.BAD_GATEWAY) from error
-        raise

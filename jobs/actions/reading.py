@@ -10,6 +10,7 @@ from jobs.formats.manifests import Document
 from jobs.formats.objects import Json, dig, text
 from jobs.formats.problems import BadInput, Problem
 from jobs.kinds.registry import JOB_KINDS, key_of
+from jobs.schedules.kinds import SCHEDULE_KINDS
 
 MAX_DOCUMENTS = 100
 
@@ -47,6 +48,24 @@ def jobs_in(source: Source) -> tuple[list[Document], list[str]]:
     return jobs, [
         f"{_kind(each.value)} “{text(each.value, 'metadata', 'name')[:253]}” {why}" for each in others
     ]
+
+
+def template_in(schedule: Document) -> Document:
+    """The job that it runs, with the lines that it has in the schedule. Raises BadInput."""
+    kind = SCHEDULE_KINDS[key_of(schedule.value)]
+    job, part = kind.job_of(schedule.value), schedule.part(kind.template_field)
+    if stem := text(schedule.value, "metadata", "generateName"):
+        job["metadata"]["generateName"] = stem
+    if not job["spec"]:
+        raise BadInput(schedule.problem("The job's spec is missing.", (*kind.template_field, "spec")))
+    try:
+        jobs_in(job)
+    except BadInput as error:
+        raise BadInput(schedule.problem(error.problems[0].message, kind.template_field)) from error
+    return Document(
+        job,
+        {name: line for name, line in schedule.lines.items() if name.startswith("metadata")} | part.lines,
+    )
 
 
 def _opened(document: Document) -> Iterator[Document]:

@@ -1,36 +1,31 @@
 """Creating and editing a schedule. Its template is first dry-run as a job of whoever saves it."""
 
 import copy
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from http import HTTPStatus
 
+from jobs.actions import schedule_checks
 from jobs.actions.aiming import in_its_cluster
 from jobs.actions.base import Actor, Refusal, Result, outcome_of, pending, record
 from jobs.actions.create import Submission
-from jobs.actions.drafts import Draft, explained, served
+from jobs.actions.drafts import Draft
 from jobs.actions.live import Live
-from jobs.actions.once import Once
-from jobs.actions.reading import Source, documents_in, jobs_in
+from jobs.actions.once import Once, Repeated
+from jobs.actions.reading import Source, documents_in, jobs_in, template_in
 from jobs.actions.rerun import as_written
 from jobs.actions.runner import wait_until
-from jobs.actions.schedules import starts_at_once
-from jobs.cluster import ClusterError, crons
+from jobs.cluster import ClusterError, Resource
 from jobs.cluster.connection import Connection, connection_to
 from jobs.formats.manifests import Document
-from jobs.formats.objects import Json, dig, mapping, put, text
+from jobs.formats.objects import Json, mapping, put, text
 from jobs.formats.problems import BadInput, Problem
 from jobs.kinds import copies
 from jobs.kinds.base import OWNER_ANNOTATION, owner_of
 from jobs.kinds.registry import JOB_KINDS, key_of
 from jobs.models import AuditEntry, Origin, Outcome, Schedule
-from jobs.queues import gangs
-from jobs.schedules import crd, plan
-from jobs.schedules.facts import read_schedule
-from jobs.schedules.kinds import CRON, RUN_SUFFIX, SCHEDULE_KINDS, ScheduleKind, blank_for
-from jobs.schedules.timing import changes_in, times_of
-
-_IN_MANIFEST = {"schedule": "spec.schedule", "time_zone": "spec.timeZone"}
+from jobs.schedules.kinds import RUN_SUFFIX, SCHEDULE_KINDS, ScheduleKind, blank_for
+from jobs.schedules.timing import changes_in
 
 
 @dataclass
@@ -78,6 +73,7 @@ class _Saving:
     def __init__(self, actor: Actor, submission: ScheduleSubmission, entry: AuditEntry) -> None:
         self._actor, self._submission, self._entry = actor, submission, entry
         self._written: Document | None = None  # If a whole schedule was given.
+        self._is_repeat = False  # An earlier attempt created it.
 
     @property
     def _connection(self) -> Connection:
@@ -88,24 +84,14 @@ class _Saving:
         return SCHEDULE_KINDS[key_of(self._submission.manifest)]
 
     def run(self) -> Result:
-        submission, entry = self._submission, self._entry
-        if reason := self._actor.access.why_submits_nowhere:
+        submission, entry, access = self._submission, self._entry, self._actor.access
+        if reason := access.why_submits_nowhere:
             raise Refusal(reason, HTTPStatus.FORBIDDEN)
-        changes = changes_in(submission.timing)
-        draft = self._for_edit(submission.editing) if submission.editing else self._for_new(changes)
-        schedule = submission.manifest
-        entry.kind, entry.namespace, entry.name = (
-            schedule["kind"],
-            draft.named("namespace"),
-            schedule["metadata"]["name"],
-        )
-        self._kind.retime(schedule, changes)
-        if submission.source:
-            earlier = submission.editing and (
-                owner_of(self._kind.job_of(schedule)) or submission.editing.owner
-            )
-            self._set_template(draft, self._actor.user.username if earlier is None else str(earlier))
-        self._check(draft)
+        draft = self._compose()
+        schedule, is_edit = submission.manifest, bool(submission.editing)
+        schedule_checks.check_fields(schedule, self._written)
+        schedule_checks.check_run(schedule, draft, access)
+        schedule_checks.check_controller(schedule, draft, self._connection.client, is_edit=is_edit)
         entry.before, entry.after = (
             " ".join(self._kind.when(each)).strip() for each in (submission.before, schedule)
         )
@@ -115,19 +101,21 @@ class _Saving:
         entry.save()  # First, so that a crash leaves a record with an unknown outcome.
         self._send(draft, dry_run=False)
         submission.is_saved, entry.uid = True, submission.accepted["metadata"]["uid"]
-        if draft.description:
-            # A late retry of the creation must not undo an edit.
-            keep = Origin.objects.update_or_create if submission.editing else Origin.objects.get_or_create
-            keep(
-                uid=entry.uid,
-                defaults={
-                    "description": draft.description.plain(),
-                    "fingerprint": self._kind.fingerprint(submission.accepted, of_template=True),
-                },
-            )
-        elif submission.source and submission.editing:
-            Origin.objects.filter(uid=entry.uid).delete()
+        self._keep_description(draft)
         return self._confirmed()
+
+    def _compose(self) -> Draft:
+        """Makes the submission's manifest, and returns the draft of its template."""
+        submission, entry = self._submission, self._entry
+        changes = changes_in(submission.timing)
+        draft = self._for_edit(submission.editing) if submission.editing else self._for_new(changes)
+        schedule = submission.manifest
+        entry.kind, entry.name = schedule["kind"], schedule["metadata"]["name"]
+        entry.namespace = draft.named("namespace")
+        self._kind.retime(schedule, changes)
+        if submission.source:
+            self._set_template(draft)
+        return draft
 
     def _for_new(self, changes: Json) -> Draft:
         submission = self._submission
@@ -138,7 +126,7 @@ class _Saving:
         if written:
             (self._written,) = written
             schedule = submission.manifest = copies.without_server_fields(self._written.value)
-            draft = self._complete(self._template_of(self._written))
+            draft = self._complete(template_in(self._written))
         else:
             draft = self._complete(self._only_job())
             schedule = submission.manifest = blank_for(draft.job)
@@ -156,11 +144,9 @@ class _Saving:
         if submission.opened_as not in ("", row.schedule_kind.fingerprint(submission.before)):
             raise Refusal("This schedule has changed since you opened it. Redo your edit in another tab.")
         submission.manifest = copy.deepcopy(submission.before)
-        document = self._only_job() if submission.source else self._template_of(Document(submission.before))
-        if (name := text(document.value, "name") or text(document.value, "metadata", "name")) not in (
-            "",
-            row.name,
-        ):
+        document = self._only_job() if submission.source else template_in(Document(submission.before))
+        name = text(document.value, "name") or text(document.value, "metadata", "name")
+        if name not in ("", row.name):
             raise BadInput(Problem(f"A schedule cannot be renamed, here from {row.name} to {name}.", "name"))
         return self._complete(document)
 
@@ -170,108 +156,73 @@ class _Saving:
             raise BadInput(Problem(f"There are {len(documents)} jobs here, and a schedule runs one."))
         return documents[0]
 
-    def _template_of(self, schedule: Document) -> Document:
-        kind = SCHEDULE_KINDS[key_of(schedule.value)]
-        job, part = kind.job_of(schedule.value), schedule.part(kind.template_field)
-        if stem := text(schedule.value, "metadata", "generateName"):
-            job["metadata"]["generateName"] = stem
-        if not job["spec"]:
-            raise BadInput(schedule.problem("The job's spec is missing.", (*kind.template_field, "spec")))
-        try:
-            jobs_in(job)
-        except BadInput as error:
-            raise BadInput(schedule.problem(error.problems[0].message, kind.template_field)) from error
-        return Document(
-            job,
-            {name: line for name, line in schedule.lines.items() if name.startswith("metadata")} | part.lines,
-        )
-
     def _complete(self, document: Document) -> Draft:
         self._submission.drafts.append(draft := Draft(document))
         draft.complete(self._actor, self._submission.namespace, spare=len(RUN_SUFFIX))
         return draft
 
-    def _set_template(self, draft: Draft, owner: str) -> None:
+    def _set_template(self, draft: Draft) -> None:
+        schedule, editing = self._submission.manifest, self._submission.editing
         job = copies.tidied(copy.deepcopy(draft.manifest))
+        # An edit, even an operator's, leaves the runs with the owner that they had.
+        owner = (
+            (owner_of(self._kind.job_of(schedule)) or editing.owner) if editing else self._actor.user.username
+        )
         if owner:
             put(job, ("metadata", "annotations", OWNER_ANNOTATION), owner)
-        self._kind.set_job(self._submission.manifest, job)
-
-    def _check(self, draft: Draft) -> None:
-        submission, schedule = self._submission, self._submission.manifest
-        try:
-            times_of(*self._kind.when(schedule))
-        except BadInput as error:
-            (problem,) = error.problems
-            raise BadInput(
-                self._written.problem(problem.message, _IN_MANIFEST[problem.field])
-                if self._written
-                else problem
-            ) from error
-        if isinstance(limit := dig(schedule, "spec", "historyLimit"), int) and limit < 0:
-            raise BadInput(Problem("This cannot be negative.", "spec.historyLimit"))
-        if reason := plan.unreadable_deadline(schedule):
-            raise BadInput(Problem(reason, "spec.deadline"))
-        name, longest = schedule["metadata"]["name"], draft.kind.longest_name(draft.job) - len(RUN_SUFFIX)
-        if len(name) > longest:
-            raise BadInput(
-                draft.problem(f"This can be at most {longest} characters, to name its runs.", "metadata.name")
-            )
-        draft.job["metadata"]["name"] = name + RUN_SUFFIX
-        draft.check(self._actor.access)
-        runner = crons.runner(self._connection.client) if self._kind is CRON else None
-        if runner is crd.Runner.NONE:
-            raise Refusal(
-                f"To schedule a {draft.kind.label}, an administrator must first run: runyard install_cron"
-            )
-        if runner and (reason := crd.why_cannot_run(runner, draft.job)):
-            raise Refusal(reason)
-        if runner is not crd.Runner.RUNYARD and gangs.is_application(draft.kind, draft.job):
-            draft.warnings.append(
-                "Its runs will share one application id, so YuniKorn will merge those that overlap."
-            )
-        draft.warnings += crd.doubts(runner, schedule) if runner else []
-        if (row := submission.editing) and runner is not crd.Runner.RUNYARD:
-            edited = Schedule(source=row.source, **vars(read_schedule(schedule)))
-            draft.warnings += [] if edited.suspended else filter(None, [starts_at_once(edited)])
+        self._kind.set_job(schedule, job)
 
     def _send(self, draft: Draft, *, dry_run: bool) -> None:
-        submission, client = self._submission, self._connection.client
+        submission = self._submission
         # Objections to the schedule's own fields belong at its lines, not the template's.
-        author = replace(draft, document=self._written, description=None) if self._written else draft
-        resource = served(self._connection, self._kind, submission.manifest["apiVersion"], author)
-        with explained(submission.manifest, author, dry_run=dry_run):
-            if not submission.editing:
-                submission.accepted = self._actor.once.create(
+        author = copy.copy(draft)
+        if self._written:
+            author.document, author.description = self._written, None
+        resource = author.served(self._kind, submission.manifest["apiVersion"])
+        with author.explained(submission.manifest, dry_run=dry_run):
+            if submission.editing:
+                submission.accepted = self._replace(submission.editing, resource, dry_run=dry_run)
+            else:
+                created = self._actor.once.create(
                     self._entry.cluster_id, resource, submission.manifest, dry_run=dry_run
-                ).object
-                return
-            for tries_left in (2, 1, 0):
-                live = Live.of(submission.editing, self._kind).object
-                if live["spec"] != submission.before["spec"]:
-                    raise Refusal("Someone else changed this schedule just now. Nothing was saved.")
-                try:
-                    submission.accepted = client.replace(
-                        resource, live | {"spec": submission.manifest["spec"]}, dry_run=dry_run
-                    )
-                    return
-                except ClusterError as error:
-                    if error.status != 409 or not tries_left:  # Its controller has written the status.
-                        raise
+                )
+                submission.accepted, self._is_repeat = created.object, isinstance(created, Repeated)
+
+    def _replace(self, row: Schedule, resource: Resource, *, dry_run: bool, retries: int = 2) -> Json:
+        live = Live.of(row, self._kind).object
+        if live["spec"] != self._submission.before["spec"]:
+            raise Refusal("Someone else changed this schedule just now. Nothing was saved.")
+        edited = live | {"spec": self._submission.manifest["spec"]}
+        try:
+            return self._connection.client.replace(resource, edited, dry_run=dry_run)
+        except ClusterError as error:
+            if error.status != HTTPStatus.CONFLICT or not retries:
+                raise
+        # Its controller has just written the status.
+        return self._replace(row, resource, dry_run=dry_run, retries=retries - 1)
+
+    def _keep_description(self, draft: Draft) -> None:
+        submission, uid = self._submission, self._entry.uid
+        if draft.description:
+            fingerprint = self._kind.fingerprint(submission.accepted, of_template=True)
+            # A late retry of the creation must not undo an edit.
+            keep = Origin.objects.update_or_create if submission.editing else Origin.objects.get_or_create
+            keep(uid=uid, defaults={"description": draft.description.plain(), "fingerprint": fingerprint})
+        elif submission.source and submission.editing:
+            Origin.objects.filter(uid=uid).delete()
 
     def _confirmed(self) -> Result:
-        accepted, is_edit = mapping(self._submission.accepted, "metadata"), bool(self._submission.editing)
+        accepted = mapping(self._submission.accepted, "metadata")
         rows = Schedule.objects.filter(cluster=self._entry.cluster_id, uid=accepted["uid"])
         rows = rows.filter(manifest__metadata__generation__gte=accepted["generation"])
         wait_until(rows.exists)
         if not (row := rows.first()):
             return pending("The cluster saved it, but Runyard has not seen that yet.")
-        return Result(
-            Outcome.DONE,
-            "Saved." if is_edit else "Scheduled.",
-            HTTPStatus.OK if is_edit else HTTPStatus.CREATED,
-            created=row,
-        )
+        if self._submission.editing:
+            return Result(Outcome.DONE, "Saved.", created=row)
+        if self._is_repeat:
+            return Result(Outcome.UNCHANGED, "It was already scheduled.", HTTPStatus.CREATED, created=row)
+        return Result(Outcome.DONE, "Scheduled.", HTTPStatus.CREATED, created=row)
 
 
 def template_as_written(schedule: Schedule) -> Json:

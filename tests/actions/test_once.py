@@ -48,7 +48,7 @@ def test_rest_creates_once_for_each_key(yard, people, lose_reply):
     lose_reply()
     assert send(people.owner, "schedules/", timed).status_code == 502
     nightly = send(people.owner, "schedules/", timed).json()
-    assert yard.names(CRON_JOBS) == [nightly["name"]]
+    assert (yard.names(CRON_JOBS), nightly["outcome"]) == ([nightly["name"]], "unchanged")
     ways = {"jobs/": UNNAMED, f"jobs/{old.uid}/rerun/": None, f"schedules/{nightly['uid']}/run/": None}
     for count, (path, body) in enumerate(ways.items(), 2):
         lose_reply()

@@ -116,7 +116,11 @@ def test_buttons_are_offered_only_to_those_who_may_act(job, people):
 
 def test_nobody_acts_in_a_namespace_that_is_not_watched(job, people, settings):
     settings.NAMESPACES = ["vision"]
-    for path in (f"jobs/{job.uid}/cancel", f"jobs/{job.uid}/rerun", f"schedules/{Schedule.objects.get().uid}/run"):
+    for path in (
+        f"jobs/{job.uid}/cancel",
+        f"jobs/{job.uid}/rerun",
+        f"schedules/{Schedule.objects.get().uid}/run",
+    ):
         refused = people.admin.post(f"/api/v1/{path}/")
         assert (refused.status_code, "does not watch speech" in refused.text) == (403, True), path
 
