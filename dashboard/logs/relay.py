@@ -46,9 +46,8 @@ class Relay:
         try:
             while followers := list(self._followers):
                 began = time.monotonic()
-                for follower, news in (
-                    await asyncio.wrap_future(self._thread.submit(self._round, followers))
-                ).items():
+                gathered = await asyncio.wrap_future(self._thread.submit(self._round, followers))
+                for follower, news in gathered.items():
                     if isinstance(news, int):
                         follower.viewer.close_code = news
                         self.leave(follower)

@@ -86,9 +86,8 @@ def next_name(job: Job) -> str:
     """`train`, then `train-r2`, `train-r3`."""
     longest = job.job_kind.longest_name(job.manifest.load())
     stem = re.sub(r"-r\d+$", "", job.name)
-    stem = (
-        stem if len(stem) + len("-r999") <= longest else stem[: max(longest - len("-r999"), 1)].rstrip("-.")
-    )
+    if len(stem) > (room := longest - len("-r999")):
+        stem = stem[: max(room, 1)].rstrip("-.")
     others = Job.objects.filter(
         cluster=job.cluster_id, namespace=job.namespace, name__range=(f"{stem}-r0", f"{stem}-r:")
     )

@@ -35,9 +35,8 @@ class Suspend(Action[Job]):
         live = _switchable(target)
         called_off, _ = WaitingResume.objects.filter(job=target).delete()
         if restarting := annotation(live.job.object, RESTARTING):
-            live.job.patch(
-                {"metadata": {"annotations": {RESTARTING: None}}}
-            )  # Or the restart would resume it.
+            # Or the restart would resume it.
+            live.job.patch({"metadata": {"annotations": {RESTARTING: None}}})
         if is_paused(live) and not restarting:
             if called_off:
                 return Result(Outcome.DONE, "It stays suspended: the waiting resume is called off.")

@@ -64,13 +64,12 @@ def _save(actor: Actor, entry: AuditEntry, namespace: str, name: str, source: So
         raise forbidden(
             Problem(f"{owner} has a template of this name. {reason}" if earlier else reason, "template")
         )
-    stored = (
-        manifests.dump(source)
-        if isinstance(source, dict)
-        else manifests.decode(source)
-        if isinstance(source, bytes)
-        else source
-    )
-    JobTemplate.objects.update_or_create(**key, defaults={"owner": owner, "source": stored})
+    JobTemplate.objects.update_or_create(**key, defaults={"owner": owner, "source": _as_text(source)})
     said = f"{'Replaced' if earlier else 'Saved'} the template {name} in {namespace}."
     return Result(Outcome.DONE, said, HTTPStatus.OK if earlier else HTTPStatus.CREATED)
+
+
+def _as_text(source: Source) -> str:
+    if isinstance(source, dict):
+        return manifests.dump(source)
+    return manifests.decode(source) if isinstance(source, bytes) else source

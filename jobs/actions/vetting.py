@@ -25,7 +25,7 @@ def vet(
     *,
     lenient: bool,
 ) -> list[str]:
-    """Returns warnings. Raises Refusal or BadInput."""
+    """Returns warnings. Raises Refusal or BadInput. If `lenient`, a namespace with no queues is a warning."""
     namespace = job["metadata"]["namespace"]
     denied = [
         problem(f"This asks for {what}, which your grant in {namespace} does not allow.", path)
@@ -58,7 +58,9 @@ def vet(
         )
     if unknown:
         raise BadInput(*unknown[:20])
-    return [f"There is no queue in {namespace}, so it will wait until one called {queue} is made."] * ahead
+    if ahead:
+        return [f"There is no queue in {namespace}, so it will wait until one called {queue} is made."]
+    return []
 
 
 def _priority_fields(kind: JobKind, job: Json, has_queues: bool) -> list[tuple[Path, ApiKind]]:
