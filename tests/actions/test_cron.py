@@ -1,16 +1,19 @@
 """Our Cron controller, on the real API server. A slot is brought forward by backdating the Cron's status."""
 
+import threading
 import time
 from datetime import timedelta
 
 import pytest
 import yaml
 from django.core.management import CommandError, call_command
+from django.db import OperationalError
 from django.utils import timezone
 
 from jobs.cluster import Client, ClusterError
 from jobs.cluster.resource import CRDS
 from jobs.controllers import Controllers
+from jobs.controllers.cron import loop
 from jobs.models import Cluster, Job, Schedule
 from jobs.schedules import crd, plan
 from sandbox import crds
@@ -119,6 +122,25 @@ def test_a_write_that_fails_is_finished_later_and_only_once(yard, monkeypatch, l
     with Controllers():  # A second replica.
         name = bring_forward(yard, schedule)
     assert (yard.names(PYTORCH_JOBS), gaps(schedule)) == ([name], [])
+
+
+def test_the_status_is_kept_up_after_the_database_fails(yard, monkeypatch):
+    schedule = scheduled(yard, make.cron())
+    name = bring_forward(yard, schedule)
+    job = yard.wait(Job.objects.get(name=name).uid, "Running")
+    real, failures = Schedule.from_db, [OperationalError("the connection was closed")]
+
+    def fail_once(*arguments):
+        if threading.current_thread().name.startswith("cron status") and failures:
+            raise failures.pop()
+        return real(*arguments)
+
+    monkeypatch.setattr(loop, "RETRY_SECONDS", 0)
+    time.sleep(0.6)  # One tick, so that the start of the run has been dealt with.
+    monkeypatch.setattr(Schedule, "from_db", fail_once)
+    yard.client.delete(PYTORCH_JOBS, job.namespace, job.name, job.uid)
+    eventually(lambda: "active" in status(yard, schedule), False)
+    assert not failures
 
 
 @pytest.mark.parametrize(("directory", "runner"), [("kubedl", "KubeDL"), ("cron-operator", "cron-operator")])

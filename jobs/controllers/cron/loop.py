@@ -2,11 +2,12 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from django.conf import settings
 from django.db import connection as database
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from jobs import hints
@@ -31,15 +32,13 @@ class CronController:
         self._cluster_id = cluster_id
         self._checked_at = float("-inf")
         self._seen_transition: int | None = None  # None while we are not in charge.
-        self._untidy: set[str] = set()  # By UID, as are the two below.
+        self._untidy: set[str] = set()  # By UID, as are the three below.
         self._resting: dict[str, float] = {}
         self._acted_on: dict[str, str] = {}  # The version that we have already written over.
         self._tidying: dict[str, Future[None]] = {}
         # Apart, so that no amount of bookkeeping holds up a run.
-        self._starters, self._tidiers = (
-            ThreadPoolExecutor(_AT_ONCE, "cron"),
-            ThreadPoolExecutor(1, "cron status"),
-        )
+        self._starters = ThreadPoolExecutor(_AT_ONCE, "cron")
+        self._tidiers = ThreadPoolExecutor(1, "cron status")
 
     def __call__(self) -> None:
         cluster = Cluster.objects.filter(id=self._cluster_id, configured=True, trouble="").first()
@@ -57,10 +56,9 @@ class CronController:
             pool.shutdown(cancel_futures=True)
 
     def _tick(self, cluster: Cluster, connection: Connection) -> None:
-        crons_here = Schedule.objects.filter(cluster=cluster, source=CRON.key, deleted_at=None)
         ours, now = cluster.cron_runner == Runner.RUNYARD, time.monotonic()
         self._resting = {uid: until for uid, until in self._resting.items() if until > now}
-        due = list(crons_here.filter(due_at__lte=timezone.now()).order_by("-due_at")) if ours else []
+        due = list(self._crons().filter(due_at__lte=timezone.now()).order_by("-due_at")) if ours else []
         # Also just before acting, so that we stand down the moment another CRD takes over.
         if (due or now - self._checked_at > RECHECK_SECONDS) and not self._is_in_charge(cluster, connection):
             self._seen_transition = None
@@ -73,13 +71,14 @@ class CronController:
         ready = [each for each in due if each.uid not in self._resting and not self._awaits_mirror(each)]
         slots = [each for each in ready if each.due_at != EPOCH]
         list(self._starters.map(lambda each: self._attempt(reconciler.advance, each), slots))
-        self._untidy |= {each.uid for each in ready if each.due_at == EPOCH} | self._with_changed_runs(
-            crons_here.values_list("uid", flat=True)
-        )
+        self._untidy |= {each.uid for each in ready if each.due_at == EPOCH} | self._with_changed_runs()
         self._tidying = {uid: work for uid, work in self._tidying.items() if not work.done()}
         for uid in self._untidy - self._tidying.keys() - self._resting.keys():
             self._untidy.discard(uid)
-            self._tidying[uid] = self._tidiers.submit(self._tidy, reconciler, crons_here.filter(uid=uid))
+            self._tidying[uid] = self._tidiers.submit(self._tidy, reconciler, uid)
+
+    def _crons(self) -> QuerySet[Schedule]:
+        return Schedule.objects.filter(cluster=self._cluster_id, source=CRON.key, deleted_at=None)
 
     def _is_in_charge(self, cluster: Cluster, connection: Connection) -> bool:
         self._checked_at = time.monotonic()
@@ -96,28 +95,31 @@ class CronController:
     def _awaits_mirror(self, schedule: Schedule) -> bool:
         return self._acted_on.get(schedule.uid) == schedule.version
 
-    def _with_changed_runs(self, every_uid: Iterable[str]) -> set[str]:
-        own = Transition.objects.filter(job__cluster=self._cluster_id)
-        seen, self._seen_transition = (
-            self._seen_transition,
-            # Of its own cluster: only one writer's ids commit in order.
-            own.filter(id__gt=self._seen_transition or 0).order_by("-id").values_list("id", flat=True).first()
-            or self._seen_transition
-            or 0,
-        )
+    def _with_changed_runs(self) -> set[str]:
+        """Since the last call. On taking charge, that may be any of them."""
+        seen = self._seen_transition
+        # Of its own cluster: only one writer's ids commit in order.
+        unseen = Transition.objects.filter(job__cluster=self._cluster_id, id__gt=seen or 0)
+        newest = unseen.order_by("-id").values_list("id", flat=True).first()
         if seen is None:
-            return set(every_uid)
-        moved = own.filter(id__gt=seen).exclude(job__schedule_uid="")
-        return (
-            set(moved.values_list("job__schedule_uid", flat=True)) if seen != self._seen_transition else set()
-        )
+            changed = set(self._crons().values_list("uid", flat=True))
+        elif newest:
+            changed = set(unseen.exclude(job__schedule_uid="").values_list("job__schedule_uid", flat=True))
+        else:
+            return set()
+        self._seen_transition = newest or 0
+        return changed
 
-    def _tidy(self, reconciler: Reconciler, rows: Iterable[Schedule]) -> None:
-        for schedule in rows:
-            if not self._awaits_mirror(schedule):
-                self._attempt(reconciler.tidy, schedule)
-            if self._awaits_mirror(schedule):
-                self._untidy.add(schedule.uid)  # The version just written may call for more.
+    def _tidy(self, reconciler: Reconciler, uid: str) -> None:
+        try:
+            schedule = self._crons().filter(uid=uid).first()
+        except Exception as error:
+            self._postpone(uid, uid, error)
+            return
+        if schedule and not self._awaits_mirror(schedule):
+            self._attempt(reconciler.tidy, schedule)
+        if schedule and self._awaits_mirror(schedule):
+            self._untidy.add(uid)  # The version just written may call for more.
         release()
 
     def _attempt(self, work: Callable[[Schedule], bool], schedule: Schedule) -> None:
@@ -125,18 +127,16 @@ class CronController:
             if Lease.may_act() and work(schedule):
                 self._acted_on[schedule.uid] = schedule.version
         except Exception as error:
-            self._untidy.add(schedule.uid)
-            # A conflict only means that the Cron has changed, and the mirror will soon say how.
-            if not (isinstance(error, ClusterError) and error.status in (404, 409)):
-                log.warning(
-                    "Cannot run the Cron %s: %s",
-                    schedule,
-                    error,
-                    exc_info=not isinstance(error, ClusterError),
-                )
-                self._resting[schedule.uid] = time.monotonic() + RETRY_SECONDS
-                database.close()
+            self._postpone(schedule.uid, str(schedule), error)
         release()
+
+    def _postpone(self, uid: str, name: str, error: Exception) -> None:
+        self._untidy.add(uid)
+        if isinstance(error, ClusterError) and error.status in (404, 409):
+            return  # The Cron has only changed, and the mirror will soon say how.
+        log.warning("Cannot run the Cron %s: %s", name, error, exc_info=not isinstance(error, ClusterError))
+        self._resting[uid] = time.monotonic() + RETRY_SECONDS
+        database.close()  # Django would go on using a broken connection.
 
 
 def _synced_kinds(cluster: Cluster) -> set[str]:
