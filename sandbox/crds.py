@@ -17,6 +17,7 @@ from sandbox.resources import (
     TRAINING_JOBS,
     WORKLOAD_PRIORITY_CLASSES,
     WORKLOADS,
+    server_side_apply,
 )
 
 NAMESPACED = (*TRAINING_JOBS, KUBEDL_TF_JOBS, WORKLOADS, LOCAL_QUEUES)
@@ -32,13 +33,7 @@ def apply(client: Client, crds: Iterable[Json]) -> None:
     """Creates or updates each CRD, and returns once all their versions are served."""
     waiting: list[Resource] = []
     for crd in crds:
-        client.request(
-            "PATCH",
-            CRDS.path(name=crd["metadata"]["name"]),
-            query={"fieldManager": "runyard-sandbox", "force": "true"},
-            body=crd,
-            headers={"Content-Type": "application/apply-patch+yaml"},
-        )
+        server_side_apply(client, CRDS, crd)
         spec = crd["spec"]
         waiting += [
             Resource(spec["group"], version["name"], spec["names"]["plural"], spec["names"]["kind"])

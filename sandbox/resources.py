@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from jobs.cluster import Resource
+from jobs.cluster import Client, Resource
 from jobs.formats.objects import Json
 
 NODES = Resource("", "v1", "nodes", "Node")
@@ -36,3 +36,14 @@ WORKLOAD_PRIORITY_CLASSES = Resource(KUEUE, "v1beta2", "workloadpriorityclasses"
 def manifest(resource: Resource, name: str, namespace: str = "", **fields: Any) -> Json:
     metadata = {"name": name, **({"namespace": namespace} if namespace else {}), **fields.pop("metadata", {})}
     return {"apiVersion": resource.api_version, "kind": resource.kind, "metadata": metadata, **fields}
+
+
+def server_side_apply(client: Client, resource: Resource, obj: Json) -> None:
+    """Creates or updates an object that has no namespace."""
+    client.request(
+        "PATCH",
+        resource.path(name=obj["metadata"]["name"]),
+        query={"fieldManager": "runyard-sandbox", "force": "true"},
+        body=obj,
+        headers={"Content-Type": "application/apply-patch+yaml"},
+    )

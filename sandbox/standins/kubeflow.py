@@ -4,13 +4,14 @@ import time
 
 from jobs.cluster.resource import PODS
 from jobs.formats.objects import Json, condition, integer, label, mappings, text
+from jobs.kinds.facts import is_deleting
 from sandbox.resources import KUBEDL_TF_JOBS, MPI_JOBS, TRAINING_JOBS
 from sandbox.standins import replicas
 from sandbox.standins.loop import Loop
 from sandbox.standins.replicas import PREFIX, phase_of
 from sandbox.standins.shapes import Role, is_suspended, roles_of, run_policy
 from sandbox.standins.status import drop_condition, seconds, set_condition, stamp, status_of
-from sandbox.standins.store import Store, is_deleting, key_of, name_of
+from sandbox.standins.store import Store, key_of, name_of
 
 
 def register(loop: Loop) -> None:
@@ -89,11 +90,8 @@ def _limit_passed(job: Json, status: Json, pods: dict[str, list[Json]]) -> str:
     if restarts and 0 <= integer(policy, "backoffLimit", default=-1) <= restarts:
         return "it has reached the specified backoff limit"
     # Like the real operators, set no timer: a quiet job overruns its deadline.
-    if (
-        0
-        <= integer(policy, "activeDeadlineSeconds", default=-1)
-        <= time.time() - seconds(status, "startTime")
-    ):
+    elapsed = time.time() - seconds(status, "startTime")
+    if 0 <= integer(policy, "activeDeadlineSeconds", default=-1) <= elapsed:
         return "it was active longer than specified deadline"
     return ""
 

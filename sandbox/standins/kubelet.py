@@ -8,13 +8,14 @@ import time
 from jobs.cluster import Client
 from jobs.cluster.resource import PODS
 from jobs.formats.objects import Json, integer, mapping, mappings, text
+from jobs.kinds.facts import is_deleting
 from sandbox.base import NODE_CAPACITY, NODE_NAMES
 from sandbox.pki import LOOPBACK
 from sandbox.resources import NODES
 from sandbox.standins.loop import Loop
 from sandbox.standins.script import MISSING_IMAGE, script_of
 from sandbox.standins.status import seconds, set_condition, stamp, status_of
-from sandbox.standins.store import Store, is_deleting, name_of
+from sandbox.standins.store import Store, name_of
 
 PULL_SECONDS = 1
 SIGTERM_EXIT, SIGKILL_EXIT = 143, 137

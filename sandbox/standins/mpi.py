@@ -2,6 +2,7 @@
 
 from jobs.cluster.resource import PODS
 from jobs.formats.objects import Json, condition, integer, mapping
+from jobs.kinds.facts import is_deleting
 from sandbox.resources import JOBS, MPI_JOBS, manifest
 from sandbox.standins import replicas
 from sandbox.standins.loop import Loop
@@ -9,7 +10,7 @@ from sandbox.standins.replicas import phase_of
 from sandbox.standins.script import RUN_SECONDS, script_of
 from sandbox.standins.shapes import Role, is_suspended, roles_of, with_suspend
 from sandbox.standins.status import set_condition, stamp, status_of
-from sandbox.standins.store import Store, is_deleting, key_of, name_of, owned_by
+from sandbox.standins.store import Store, key_of, name_of, owned_by
 
 WORKER_LINGER_SECONDS = 5
 _LAUNCHER_POLICY = ("backoffLimit", "activeDeadlineSeconds", "ttlSecondsAfterFinished")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from jobs.cluster import Client, Resource
 from jobs.formats.objects import Json, controller_of, mapping, reference_to, text
+from jobs.kinds.facts import is_deleting
 
 Key = tuple[str, str]  # Namespace and name.
 
@@ -15,10 +16,6 @@ def key_of(obj: Json) -> Key:
 
 def name_of(obj: Json) -> str:
     return text(obj, "metadata", "name")
-
-
-def is_deleting(obj: Json) -> bool:
-    return bool(text(obj, "metadata", "deletionTimestamp"))
 
 
 def owned_by(owner: Json) -> Json:

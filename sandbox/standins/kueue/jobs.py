@@ -4,6 +4,7 @@ import copy
 import hashlib
 
 from jobs.formats.objects import Json, annotation, condition, integer, label, mapping, mappings, text
+from jobs.kinds.facts import is_deleting
 from jobs.kinds.resources import pod_requests
 from sandbox.resources import PRIORITY_CLASSES, WORKLOAD_PRIORITY_CLASSES, WORKLOADS, manifest
 from sandbox.standins.kueue import placement, workloads
@@ -16,7 +17,7 @@ from sandbox.standins.kueue.names import (
 )
 from sandbox.standins.shapes import is_suspended, roles_of, with_suspend
 from sandbox.standins.status import set_condition, status_of
-from sandbox.standins.store import Store, is_deleting, key_of, name_of, owned_by
+from sandbox.standins.store import Store, key_of, name_of, owned_by
 
 
 def reconcile(store: Store, job: Json) -> None:

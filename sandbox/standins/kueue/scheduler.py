@@ -35,14 +35,14 @@ def schedule(store: Store) -> None:
 
 def _obstacle(store: Store, workload: Json, local: Json, queue: Json) -> str:
     if not local or is_stopped(local):
-        return f"LocalQueue {text(workload, 'spec', 'queueName')} " + (
-            "is inactive" if local else "doesn't exist"
-        )
+        return _unusable("LocalQueue", text(workload, "spec", "queueName"), local)
     if not queue or queues.fault(store, queue):
-        return f"ClusterQueue {text(local, 'spec', 'clusterQueue')} " + (
-            "is inactive" if queue else "doesn't exist"
-        )
+        return _unusable("ClusterQueue", text(local, "spec", "clusterQueue"), queue)
     return ""
+
+
+def _unusable(kind: str, name: str, queue: Json) -> str:
+    return f"{kind} {name} is inactive" if queue else f"{kind} {name} doesn't exist"
 
 
 def _serve(store: Store, queue: Json, line: list[Json], holders: list[Json]) -> None:

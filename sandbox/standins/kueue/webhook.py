@@ -9,7 +9,7 @@ import orjson
 from jobs.cluster import Client, ClusterError
 from jobs.formats.objects import Json, label, mapping
 from sandbox.pki import LOOPBACK
-from sandbox.resources import KUEUE, PYTORCH_JOBS, WEBHOOKS, manifest
+from sandbox.resources import KUEUE, PYTORCH_JOBS, WEBHOOKS, manifest, server_side_apply
 from sandbox.standins.kueue.names import PRIORITY_LABEL, QUEUE_LABEL, QUEUED_KINDS, TIME_LIMIT_LABEL
 from sandbox.standins.shapes import is_suspended, with_suspend
 
@@ -35,13 +35,7 @@ def install(client: Client, port: int, ca: Path) -> None:
             for resource in QUEUED_KINDS
         ],
     }
-    client.request(
-        "PATCH",
-        WEBHOOKS.path(name="kueue"),
-        query={"fieldManager": "runyard-sandbox", "force": "true"},
-        body=manifest(WEBHOOKS, "kueue", webhooks=[hook]),
-        headers={"Content-Type": "application/apply-patch+yaml"},
-    )
+    server_side_apply(client, WEBHOOKS, manifest(WEBHOOKS, "kueue", webhooks=[hook]))
     while not _is_called(client):
         time.sleep(0.05)
 
