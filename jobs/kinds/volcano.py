@@ -59,14 +59,7 @@ class VolcanoJob(JobKind):
         return ""
 
     def command_to_switch(self, job: Json, paused: bool) -> Command:
-        target = reference_to(job)
-        metadata = {
-            "generateName": f"{target['name']}-",
-            "namespace": text(job, "metadata", "namespace"),
-            "ownerReferences": [target],
-        }
-        action = "AbortJob" if paused else "ResumeJob"
-        return Command(COMMAND, {"metadata": metadata, "action": action, "target": target})
+        return command(job, "AbortJob" if paused else "ResumeJob")
 
     def started_at(self, job: Json) -> datetime | None:
         spells = [each for each in mappings(job, "status", "conditions") if each.get("status") == "Running"]
@@ -109,6 +102,13 @@ class VolcanoJob(JobKind):
     def restarts_as_one(self, job: Json) -> bool:
         policies = mappings(job, "spec", "policies")
         return any(_is_on_loss(each) and each.get("action") == "RestartJob" for each in policies)
+
+
+def command(obj: Json, action: str) -> Command:
+    """For a job or a queue. A Command needs a namespace, though a queue has none."""
+    target, namespace = reference_to(obj), text(obj, "metadata", "namespace") or "default"
+    metadata = {"generateName": f"{target['name']}-", "namespace": namespace, "ownerReferences": [target]}
+    return Command(COMMAND, {"metadata": metadata, "action": action, "target": target})
 
 
 def _phase(job: Json) -> str:

@@ -2,11 +2,11 @@
 
 import re
 
-from jobs.formats.objects import Json, condition, integer, mapping, reference_to, text
+from jobs.formats.objects import Json, condition, integer, mapping, text
 from jobs.kinds.base import Command
 from jobs.kinds.facts import ApiKind, State, identity, is_deleting, sentence
 from jobs.kinds.resources import gpus_in
-from jobs.kinds.volcano import COMMAND
+from jobs.kinds.volcano import command
 from jobs.queues.facts import Amounts, EntryFacts, QueueFacts, System, amount, capped_quotas
 
 GROUP = "scheduling.volcano.sh"
@@ -48,19 +48,12 @@ def read_pod_group(group: Json) -> EntryFacts:
     placed = (
         size if phase == "Running" else max(0, size - int(short[1])) if short and phase == "Inqueue" else 0
     )
-    why = {}
+    state, reason, message = "", "", ""
     if phase == "Pending":
-        why = {
-            "state": State.QUEUED,
-            "reason": "WaitingForQuota",
-            "message": "Waiting for room in its queue.",
-        }
+        state, reason, message = State.QUEUED, "WaitingForQuota", "Waiting for room in its queue."
     elif phase == "Inqueue" and stuck:
-        why = {
-            "state": State.PENDING,
-            "reason": "GangIncomplete",
-            "message": f"Its gang has room for {placed} of {size} pods.",
-        }
+        state, reason = State.PENDING, "GangIncomplete"
+        message = f"Its gang has room for {placed} of {size} pods."
     return EntryFacts(
         **common,
         system=System.VOLCANO,
@@ -73,16 +66,15 @@ def read_pod_group(group: Json) -> EntryFacts:
         held_in=queue if phase in ("Inqueue", "Running") else "",
         gang_size=size,
         gang_reserved=placed,
-        raw_message=sentence(stuck.message) if why and stuck else "",
-        **why,  # type: ignore[arg-type]
+        state=state,
+        reason=reason,
+        message=message,
+        raw_message=sentence(stuck.message) if state and stuck else "",
     )
 
 
 def command_for(queue: Json, state: str) -> Command:
-    target = reference_to(queue)
-    metadata = {"generateName": f"{target['name']}-", "namespace": "default", "ownerReferences": [target]}
-    action = "OpenQueue" if state == "Open" else "CloseQueue"
-    return Command(COMMAND, {"metadata": metadata, "action": action, "target": target})
+    return command(queue, "OpenQueue" if state == "Open" else "CloseQueue")
 
 
 def _amounts(quantities: Json) -> Amounts:
