@@ -19,10 +19,8 @@ _TURN_SECONDS = 2
 def prune() -> None:
     if not settings.KEEP_DAYS:
         return
-    before, deadline = (
-        timezone.now() - timedelta(days=settings.KEEP_DAYS),
-        time.monotonic() + _TURN_SECONDS,
-    )
+    before = timezone.now() - timedelta(days=settings.KEEP_DAYS)
+    deadline = time.monotonic() + _TURN_SECONDS
     while time.monotonic() < deadline and _forget_some(before):
         hints.announce([hints.JOBS, hints.SCHEDULES])
         time.sleep(0.05)  # Lets the mirror write.

@@ -8,6 +8,7 @@ from jobs.describe.description import Description, RoleSpec
 from jobs.describe.frameworks import Target
 from jobs.describe.offer import Offer
 from jobs.describe.pods import pod_template
+from jobs.formats.manifests import dotted
 from jobs.formats.objects import Json, put, spell
 from jobs.formats.problems import BadInput
 from jobs.kinds.base import Retries, Role
@@ -57,7 +58,7 @@ def field_of(manifest_field: str) -> str:
     """The field of a description behind a field of its manifest, or "" if there is no single one."""
     if manifest_field.endswith(".priorityClassName"):
         return "pod_priority_class"
-    return _FIELDS.get(re.sub(r"\[(\D[^\]]*)\]", r".\1", manifest_field), "")
+    return _FIELDS.get(dotted(manifest_field), "")
 
 
 def _role(asked: Description, target: Target, name: str, roles: dict[str, RoleSpec]) -> Role:

@@ -64,11 +64,9 @@ def _titled(*titles: str) -> dict[str, str]:
     return {title.lower(): title for title in titles}
 
 
-_LED, _MPI, _NODES = (
-    _titled("Master", "Worker"),
-    _titled("Launcher", "Worker"),
-    dict.fromkeys(("master", "worker"), NODE),
-)
+_LED = _titled("Master", "Worker")
+_MPI = _titled("Launcher", "Worker")
+_NODES = dict.fromkeys(("master", "worker"), NODE)
 _SLOTS = {"slots_per_worker": (("spec", "slotsPerWorker"), int)}
 _MXNET_AS_TF = {"scheduler": "Chief", "server": "PS", "worker": "Worker"}
 _WORKERS = _titled("worker")

@@ -20,9 +20,7 @@ class Offer:
     has_queues: bool = False
     runtimes: Mapping[RuntimeName, str] = field(default_factory=dict)  # With its framework.
     nodes: Nodes = field(default_factory=Nodes)
-    pod_queues: Mapping[str, str] = field(
-        default_factory=dict
-    )  # Those of Volcano and YuniKorn, with the system.
+    pod_queues: Mapping[str, str] = field(default_factory=dict)  # Volcano's and YuniKorn's, with the system.
     gang_schedulers: tuple[str, ...] = ()  # Best first.
 
     def scheduler(self, asked: Description) -> str:
@@ -59,9 +57,9 @@ class Offer:
             raise BadInput(Problem(f"Here {label} runs as one of: {kinds}.", "run_as"))
 
         def misfit(target: Target) -> tuple[bool, bool]:
-            return bool(asked.runtime) and not target.runtime_framework, self.scheduler(
-                asked
-            ) == System.KUEUE and not self.is_queueable(target)
+            ignores_runtime = bool(asked.runtime) and not target.runtime_framework
+            skips_queue = self.scheduler(asked) == System.KUEUE and not self.is_queueable(target)
+            return ignores_runtime, skips_queue
 
         return min(named, key=misfit)
 
@@ -72,13 +70,10 @@ class Offer:
             key=lambda each: (not each.namespace, len(each.name), each.name),
         )
         for each in usable:
-            if each.name == asked.runtime and self.runtimes[each] in _OWN_RUNTIMES - {
-                target.runtime_framework
-            }:
-                raise BadInput(Problem(f"This runtime is for {self.runtimes[each]}.", "runtime"))
-            if each.name == asked.runtime or (
-                not asked.runtime and self.runtimes[each] == target.runtime_framework
-            ):
+            framework, is_named = self.runtimes[each], each.name == asked.runtime
+            if is_named and framework in _OWN_RUNTIMES - {target.runtime_framework}:
+                raise BadInput(Problem(f"This runtime is for {framework}.", "runtime"))
+            if is_named or (not asked.runtime and framework == target.runtime_framework):
                 return each
         missing = f"“{asked.runtime}”" if asked.runtime else f"for {FRAMEWORKS[asked.framework].label}"
         names = ", ".join(sorted({each.name for each in usable})) or "none"

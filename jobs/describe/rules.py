@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from jobs.describe.description import Description, RoleSpec
-from jobs.describe.frameworks import FRAMEWORKS, ROLE_LABELS, Target
+from jobs.describe.frameworks import FRAMEWORKS, Target
 from jobs.describe.offer import Offer
 from jobs.formats.problems import Problem
 from jobs.queues.facts import System
@@ -74,9 +74,7 @@ def _options(asked: Description, target: Target) -> Iterator[Problem]:
         and "chief" not in roles
         and asked.roles.get("worker", RoleSpec()).replicas > 1
     ):
-        yield Problem(
-            f"TensorBoard runs beside the {ROLE_LABELS['chief'].lower()}, so add one.", "roles.chief.replicas"
-        )
+        yield Problem("TensorBoard runs beside the chief, so add one.", "roles.chief.replicas")
     if asked.runtime and not target.runtime_framework:
         yield Problem(f"Only a TrainJob has a runtime, and this runs as a {target.kind.label}.", "runtime")
 

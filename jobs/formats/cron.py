@@ -149,10 +149,8 @@ class Calendar:
         return day.month in self.months and (any(matches) if self.either_day else all(matches))
 
     def _on(self, day: date, after: datetime) -> Iterator[datetime]:
-        start, end = (
-            datetime.combine(day, time.min, self.zone),
-            datetime.combine(day, time.max.replace(fold=1), self.zone),
-        )
+        start = datetime.combine(day, time.min, self.zone)
+        end = datetime.combine(day, time.max.replace(fold=1), self.zone)
         if start.utcoffset() == end.utcoffset():
             midnight = start.astimezone(UTC)
             hours = (midnight + timedelta(hours=hour) for hour in self.hours)
@@ -222,10 +220,9 @@ def parse(schedule: str, zone: str = "") -> Cron:
     if len(texts) != len(_FIELDS):
         names = ", ".join(field.name for field in _FIELDS)
         raise ValueError(f"A schedule has five fields ({names}), and this has {len(texts)}")
-    minutes, hours, days, months, weekdays = map(_Field.read, _FIELDS, texts)
-    return Calendar(
-        minutes[0], hours[0], days[0], months[0], weekdays[0], not (days[1] or weekdays[1]), place
-    )
+    read = map(_Field.read, _FIELDS, texts)
+    (minutes, _), (hours, _), (days, any_day), (months, _), (weekdays, any_weekday) = read
+    return Calendar(minutes, hours, days, months, weekdays, not (any_day or any_weekday), place)
 
 
 @lru_cache(maxsize=4096)

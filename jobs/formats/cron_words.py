@@ -42,10 +42,8 @@ def _within_a_day(cron: Calendar) -> str:
 
 def _days(cron: Calendar) -> str:
     limits = [len(cron.days) < 31, len(cron.weekdays) < 7]
-    dates, weekdays = (
-        f"day {_spans(cron.days, str)} of the month",
-        _spans(cron.weekdays, WEEKDAYS.__getitem__),
-    )
+    dates = f"day {_spans(cron.days, str)} of the month"
+    weekdays = _spans(cron.weekdays, WEEKDAYS.__getitem__)
     if not (cron.days and cron.weekdays):
         days = f"on {dates if cron.days else weekdays}"
     elif all(limits):
@@ -59,10 +57,8 @@ def _days(cron: Calendar) -> str:
 
 def _step(values: tuple[int, ...], cycle: int) -> int:
     """Their gap, if they are spread evenly round the cycle from 0."""
-    gap = values[1] if len(values) > 2 else 0
-    return (
-        gap if gap and not cycle % gap and values == tuple(range(0, cycle, gap)) else 30 * (values == (0, 30))
-    )
+    gap = values[1] if len(values) > 2 or values == (0, 30) else 0  # Two hours read better as two times.
+    return gap if gap and not cycle % gap and values == tuple(range(0, cycle, gap)) else 0
 
 
 def _every(step: int, unit: str) -> str:

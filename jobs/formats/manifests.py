@@ -1,6 +1,7 @@
 """YAML and JSON documents, read as kubectl reads them, within bounds, and with the line of each field."""
 
 import base64
+import copy
 import difflib
 import json
 import math
@@ -33,7 +34,7 @@ class Document:
     def problem(self, message: str, where: str | Path = "") -> Problem:
         """A problem at the line of a field or, if that is missing, of its nearest parent."""
         name = where if isinstance(where, str) else spell(where)
-        nearest = re.sub(r"\[(\D[^\]]*)\]", r".\1", name)  # The server writes a map's keys in brackets.
+        nearest = dotted(name)
         while nearest and nearest not in self.lines:
             nearest = nearest[: max(nearest.rfind("."), nearest.rfind("["), 0)]
         return Problem(message, name, self.lines.get(nearest))
@@ -44,6 +45,11 @@ class Document:
             name.removeprefix(prefix): line for name, line in self.lines.items() if name.startswith(prefix)
         }
         return Document(dig(self.value, *path), lines, self.warnings)
+
+
+def dotted(field: str) -> str:
+    """A field as `spell` has it. The server writes a map's keys in brackets."""
+    return re.sub(r"\[(\D[^\]]*)\]", r".\1", field)
 
 
 def check_size(size: int) -> None:
@@ -173,7 +179,7 @@ class _Reader:
         if (anchored := self._anchors.get(event.anchor or "")) is None:
             raise _bad(event, f"The alias *{event.anchor} has no complete anchor &{event.anchor} above it.")
         self._spend(event, anchored.values, anchored.characters, depth + anchored.height)
-        return _copy(anchored.value)  # So that changing one role's template leaves the others alone.
+        return copy.deepcopy(anchored.value)  # So that changing one role's template leaves the others alone.
 
     def _sequence(self, path: str, depth: int) -> list[Any]:
         items: list[Any] = []
@@ -239,12 +245,6 @@ def _merged(event: yaml.Event, value: Any) -> Json:
     if not all(isinstance(source, dict) for source in sources):
         raise _bad(event, "Only a map, or a list of maps, can be merged with <<.")
     return {key: item for source in reversed(sources) for key, item in source.items()}
-
-
-def _copy(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _copy(item) for key, item in value.items()}
-    return [_copy(item) for item in value] if isinstance(value, list) else value
 
 
 def _line(event: yaml.Event) -> int:

@@ -34,10 +34,6 @@ def resolve(spelling: str) -> Scalar:
     if _OCTAL.fullmatch(digits):
         return int(digits, 8)
     if _FLOAT.fullmatch(digits) and math.isfinite(number := float(digits)):
-        return whole_if_possible(number)
+        # kubectl sends 2.0 as 2, so it is a valid replica count.
+        return int(number) if number.is_integer() and abs(number) < 2**63 else number
     return spelling
-
-
-def whole_if_possible(number: float) -> int | float:
-    """kubectl sends 2.0 as 2, so it is a valid replica count."""
-    return int(number) if number.is_integer() and abs(number) < 2**63 else number

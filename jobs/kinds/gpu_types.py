@@ -18,9 +18,8 @@ _MODEL_LABELS = (
 def gpu_type(roles: Sequence[Role], flavors: Mapping[str, list[str]]) -> str:
     """The flavor that its queue gave it, else the model that it selects, else the size of its slice."""
     named = {name for resource, names in flavors.items() if is_gpu(resource) for name in names}
-    named = named or {text(role.pod_spec, "nodeSelector", key) for role in roles for key in _MODEL_LABELS} - {
-        ""
-    }
+    selected = (text(role.pod_spec, "nodeSelector", key) for role in roles for key in _MODEL_LABELS)
+    named = named or set(filter(None, selected))
     named = named or {
         resource.rpartition("/")[2]
         for role in roles

@@ -103,14 +103,9 @@ def _statuses(pod: Json) -> list[Json]:
 
 def read_pod(pod: Json) -> PodFacts:
     statuses = _statuses(pod)
-    states = [
-        state
-        for status in mappings(pod, "status", "containerStatuses")
-        for state in mapping(status, "state").values()
-    ]
-    earlier = [
-        mapping(status, "lastState", "terminated") for status in mappings(pod, "status", "containerStatuses")
-    ]
+    main = mappings(pod, "status", "containerStatuses")
+    states = [state for status in main for state in mapping(status, "state").values()]
+    earlier = [mapping(status, "lastState", "terminated") for status in main]
     phase = text(pod, "status", "phase") or "Pending"
     finished = phase in ("Succeeded", "Failed")
     reason, message = ("", "") if finished else _obstacle(pod, statuses)
@@ -164,8 +159,7 @@ def first_to_fail(pods: Sequence[AnyPod], until: datetime | None = None) -> AnyP
     if not failures:
         return None
     latest = max(at for at, _ in failures)
-    burst = [(at, pod) for at, pod in failures if latest - at <= BURST]
-    return min((pod for _, pod in burst), key=blame_order)
+    return min((pod for at, pod in failures if latest - at <= BURST), key=blame_order)
 
 
 def blame_order(pod: Blamed) -> tuple[datetime, bool, str]:

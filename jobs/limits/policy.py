@@ -42,13 +42,9 @@ class Scheduling(Typed):
     @property
     def retries(self) -> Retries | None:
         """None where the job's own fields decide."""
-        return (
-            Retries.NONE
-            if self.disable_retries
-            else Retries.JOB
-            if self.restart_job_on_worker_restart
-            else None
-        )
+        if self.disable_retries:
+            return Retries.NONE
+        return Retries.JOB if self.restart_job_on_worker_restart else None
 
     def annotations(self) -> dict[str, str]:
         asked = self.model_dump(mode="json", exclude_defaults=True)

@@ -35,9 +35,8 @@ class EntryFacts(Facts):
     queue: str
     priority: int = 0
     priority_class: str = ""
-    placements: Json = field(
-        default_factory=dict
-    )  # Where each role asked to run, before the queue narrowed that.
+    # Where each role asked to run, before the queue narrowed that.
+    placements: Json = field(default_factory=dict)
     requests: Amounts
     gpus: int
     limit_seconds: int = 0

@@ -22,7 +22,6 @@ COSCHEDULING = "coscheduling"
 COSCHEDULING_GROUP = ApiKind("scheduling.x-k8s.io", "PodGroup", ("v1alpha1",))
 
 _GROUPS, _GROUP_NAME = f"{yunikorn.GROUP}/task-groups", f"{yunikorn.GROUP}/task-group-name"
-_APP_ID = f"{yunikorn.GROUP}/app-id"
 _PLACEMENT = ("nodeSelector", "tolerations", "affinity", "topologySpreadConstraints")
 
 
@@ -76,7 +75,7 @@ def renew_application(kind: JobKind, job: Json, run_id: str) -> None:
     for role in kind.roles(job):
         for part in ("labels", "annotations"):
             held = mapping(role.template, "metadata", part)
-            held.update(dict.fromkeys(held.keys() & {_APP_ID, "applicationId"}, run_id))
+            held.update(dict.fromkeys(held.keys() & {yunikorn.APP_ID, "applicationId"}, run_id))
 
 
 def run_id(job: Json, token: str) -> str:
@@ -130,17 +129,14 @@ def _compare(role: Role, groups: dict[str, Json], members: Counter[str]) -> Iter
             f"The task group {name} has a minMember of {least}, and {members[name]} pods.",
             not 0 < least < members[name],
         )
-    asked, reserved = (
-        pod_requests(role.pod_spec),
-        {k: quantity_or_zero(v) for k, v in mapping(group, "minResource").items()},
-    )
+    asked = pod_requests(role.pod_spec)
+    reserved = {k: quantity_or_zero(v) for k, v in mapping(group, "minResource").items()}
     for resource in sorted(asked.keys() | reserved.keys()):
         need, have = asked.get(resource, Decimal(0)), reserved.get(resource, Decimal(0))
         if need != have:
-            sizes = (describe_amount(resource, each) for each in (have, need))
+            offered, wanted = describe_amount(resource, have), describe_amount(resource, need)
             yield (
-                f"The task group {name} reserves {next(sizes)} of {resource}, "
-                f"and its pods ask for {next(sizes)}.",
+                f"The task group {name} reserves {offered} of {resource}, and its pods ask for {wanted}.",
                 need > have,
             )
     for field in ("nodeSelector", "tolerations"):
@@ -151,7 +147,7 @@ def _compare(role: Role, groups: dict[str, Json], members: Counter[str]) -> Iter
             )
     if not yunikorn.application_of(role.template):
         yield (
-            f"The pods of {role.name} have no label {_APP_ID}, "
+            f"The pods of {role.name} have no label {yunikorn.APP_ID}, "
             "so they join their whole namespace's application.",
             False,
         )
@@ -175,7 +171,7 @@ def _for_yunikorn(roles: list[Role], queue: str, gang: Gang | None, run_id: str)
         )
     for role in roles:
         role.pod_spec["schedulerName"] = "yunikorn"
-        labels = {_APP_ID: run_id} | ({f"{yunikorn.GROUP}/queue": queue} if queue else {})
+        labels = {yunikorn.APP_ID: run_id} | ({f"{yunikorn.GROUP}/queue": queue} if queue else {})
         put(role.template, ("metadata", "labels"), mapping(role.template, "metadata", "labels") | labels)
         if gang:
             timeout = f"placeholderTimeoutInSeconds={gang.timeout} " if gang.timeout else ""

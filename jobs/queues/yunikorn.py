@@ -11,6 +11,7 @@ from jobs.kinds.resources import gpus_in, is_gpu, resource_name
 from jobs.queues.facts import Amounts, EntryFacts, QueueFacts, System, capped_quotas
 
 GROUP = "yunikorn.apache.org"
+APP_ID = f"{GROUP}/app-id"
 # They are no kinds of Kubernetes, but are mirrored and reported as if they were.
 QUEUE = ApiKind(GROUP, "Queue", ())
 APPLICATION = ApiKind(GROUP, "Application", ())
@@ -94,10 +95,9 @@ def read_application(app: Json) -> EntryFacts:
 
 def application_of(pod: Json) -> str:
     """Also of a pod template."""
-    key = f"{GROUP}/app-id"
     return (
-        label(pod, key)
-        or annotation(pod, key)
+        label(pod, APP_ID)
+        or annotation(pod, APP_ID)
         or label(pod, "applicationId")
         or label(pod, "spark-app-selector")
     )

@@ -54,10 +54,8 @@ def _object(*required: str, **properties: Json) -> Json:
 
 def definition() -> Json:
     words, flag, number = {"type": "string"}, {"type": "boolean"}, {"type": "integer"}
-    moment, anything = (
-        words | {"format": "date-time"},
-        {"type": "object", "x-kubernetes-preserve-unknown-fields": True},
-    )
+    moment = words | {"format": "date-time"}
+    anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
     spec = _object(
         "schedule",
         "template",

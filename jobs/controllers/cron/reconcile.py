@@ -34,13 +34,11 @@ class Reconciler:
         self._synced_kinds = synced_kinds
 
     def advance(self, schedule: Schedule) -> bool:
-        manifest = schedule.manifest
         needs_runs = schedule.concurrency_policy != "Allow"
         if needs_runs and not self._knows_runs(schedule):
             return False
-        decided = plan.plan(
-            manifest, timezone.now(), needs_runs and schedule.runs().filter(state__in=ACTIVE).exists()
-        )
+        has_active_run = needs_runs and schedule.runs().filter(state__in=ACTIVE).exists()
+        decided = plan.plan(schedule.manifest, timezone.now(), has_active_run)
         self._write(schedule, decided.status)
         try:
             refusal = self._start(schedule, decided.start) if decided.start else ""
@@ -59,9 +57,8 @@ class Reconciler:
         if schedule.due_at and schedule.due_at <= timezone.now():
             return self.advance(schedule)
         report = self._report(schedule)
-        return any(dig(manifest, "status", key) != value for key, value in report.items()) and self._write(
-            schedule, report
-        )
+        differs = any(dig(manifest, "status", key) != value for key, value in report.items())
+        return differs and self._write(schedule, report)
 
     def _settle(self, schedule: Schedule, slot: datetime) -> Json | None:
         """Finishes a claim, which may be from before a crash. None while its run has not been seen."""
@@ -92,9 +89,8 @@ class Reconciler:
         try:
             write_limits(kind, run, self._cluster.nodes())
             if schedule.concurrency_policy == "Replace":
-                self._client.create(
-                    resource, run, dry_run=True, strict=False
-                )  # Or the old run would go for nothing.
+                # Tried first, or the old run could go for nothing.
+                self._client.create(resource, run, dry_run=True, strict=False)
                 for old in schedule.runs().filter(state__in=ACTIVE).exclude(name=name):
                     self._delete(old)
             # Not strictly, as with the other controllers: nobody is there to be told of an unknown field.

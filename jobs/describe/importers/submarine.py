@@ -39,13 +39,12 @@ def convert(source: str) -> Imported:
         of_server = re.search(r"\bcpu=|nvidia\.com/gpu=", source) and not re.search(
             "vcores|memory-mb", source
         )
-        read = _server_resources if of_server else parse_resources
-        roles = {"worker": read(source.strip(), "", dropped)}
-        return Imported(validated(Description, {"framework": "job", "roles": roles}), dropped)
+        worker = _server_resources(source, dropped) if of_server else _resources(source, "", dropped)
+        return Imported(validated(Description, {"framework": "job", "roles": {"worker": worker}}), dropped)
     return _Command(source).imported()
 
 
-def parse_resources(text: str, flag: str, dropped: list[str]) -> Json:
+def _resources(text: str, flag: str, dropped: list[str]) -> Json:
     """The command line's grammar, where M and G are MiB and GiB."""
     found: Json = {}
     for pair in filter(None, map(str.strip, text.split(","))):
@@ -69,7 +68,7 @@ def parse_resources(text: str, flag: str, dropped: list[str]) -> Json:
     return found
 
 
-def _server_resources(text: str, flag: str, dropped: list[str]) -> Json:
+def _server_resources(text: str, dropped: list[str]) -> Json:
     fields, found = {"cpu": "cpu", "memory": "memory", "nvidia.com/gpu": "gpus"}, {}
     for pair in filter(None, map(str.strip, text.split(","))):
         key, _, value = pair.partition("=")
@@ -145,7 +144,7 @@ class _Command:
             "replicas": int(count),
             "image": self._take(image),
             "command": self._filled(self._take(command)),
-            **parse_resources(self._take(resources), f"--{resources}", self._dropped),
+            **_resources(self._take(resources), f"--{resources}", self._dropped),
         }
 
     def _filled(self, command: str) -> str:
@@ -160,7 +159,7 @@ class _Command:
     def _tensorboard(self) -> Json | None:
         if not self._flags.pop("tensorboard", None):
             return None
-        size = parse_resources(
+        size = _resources(
             self._take(_TENSORBOARD[1], "memory=4G,vcores=1"), f"--{_TENSORBOARD[1]}", self._dropped
         )
         if size.pop("gpus", 0):
