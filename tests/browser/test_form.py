@@ -69,3 +69,16 @@ def test_an_import_opens_in_the_form(page):
     expect(page.get_by_role("listitem")).to_have_text("--insecure")
     expect(page.get_by_label("Worker GPUs")).to_have_value("2")
     expect(page.locator("#preview")).to_contain_text("kind: TFJob")
+
+
+def test_what_was_typed_follows_a_change_of_cluster(page):
+    start(page, "MPI", "travels")
+    # As if the first cluster had a class that the second lacks, and suggested another queue.
+    page.locator("#pod_priority_class").evaluate("select => select.add(new Option('elsewhere'))")
+    page.locator("#queue").evaluate("input => input.value = 'suggested'")
+    page.get_by_label("Pod priority").select_option("elsewhere")
+    page.goto("/jobs/new/?cluster=runyard-sandbox")
+    expect(page.get_by_label("Name", exact=True)).to_have_value("travels")
+    expect(page.get_by_label("Namespace")).to_have_value("nlp")
+    expect(page.get_by_label("Pod priority")).to_have_value("elsewhere")
+    expect(page.get_by_label("Queue", exact=True)).not_to_have_value("suggested")

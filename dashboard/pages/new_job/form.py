@@ -81,7 +81,7 @@ def page(
         "f": inputs,
         "roles": roles,
         "parts": parts,
-        "offer": offer,
+        "unused": _unused(offer),
         "kinds": {
             t.kind.label: f"kind.{t.kind.key}" for each in offer.frameworks() for t in offer.targets(each)
         },
@@ -157,6 +157,12 @@ def _usual(access: Access) -> dict[str, str]:
     return {"framework": framework, **starters.usual_place(access), **fields.usual_counts()}
 
 
+def _unused(offer: Offer) -> set[str]:
+    """Inputs of no use in this cluster. They are only hidden, as a draft from another may fill them."""
+    used = {"queue": offer.has_queues or offer.pod_queues, "scheduling.strategy": offer.nodes.strategies}
+    return {name for name, is_used in used.items() if not is_used}
+
+
 def _choices(access: Access, offer: Offer) -> dict[str, dict[str, str]]:
     highest = max(map(access.highest_priority, access.namespaces or [""]))
     classes = [
@@ -167,8 +173,13 @@ def _choices(access: Access, offer: Offer) -> dict[str, dict[str, str]]:
         usable = (each for each in classes if each.source == source and not each.name.startswith("system-"))
         return {"": "Default"} | {each.name: f"{each.name} ({each.value:,})" for each in usable}
 
+    installed: dict[str, str] = {each: FRAMEWORKS[each].label for each in offer.frameworks()}
+    # Choosing one of these brings the reason: which kinds would run it.
+    missing: dict[str, str] = {
+        each: f"{rules.label} (not installed)" for each, rules in FRAMEWORKS.items() if each not in installed
+    }
     return {
-        "framework": {each: FRAMEWORKS[each].label for each in offer.frameworks()},
+        "framework": installed | missing,
         "priority_class": of(kueue.PRIORITY_CLASS.key),
         "pod_priority_class": of(POD_PRIORITY_CLASS.key),
         "scheduling.strategy": {"": "Any node"}
