@@ -116,3 +116,10 @@ def and_cluster(label: str | None) -> str:
 @register.simple_tag
 def current_cluster() -> Cluster | None:
     return Cluster.objects.filter(configured=True).first()
+
+
+@register.simple_tag(takes_context=True)
+def may_submit(context: template.Context) -> bool:
+    """Django's own views, such as those for errors, give no `access`."""
+    access: Access = context.get("access") or Access.of(context["user"])
+    return access.submits_somewhere
