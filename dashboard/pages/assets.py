@@ -38,7 +38,7 @@ def _assets() -> _Assets:
     plain = {
         "runyard.css": b"\n".join((root / "css" / f"{name}.css").read_bytes() for name in _SHEETS.split()),
         "htmx.js": Path(str(finders.find("django_htmx/htmx-2.min.js"))).read_bytes(),
-        "admin.css": (root / "css" / "admin.css").read_bytes(),
+        **{name: (root / "css" / name).read_bytes() for name in ("admin.css", "api-docs.css")},
         "logo.svg": (root / "logo.svg").read_bytes(),
         **{f"js/{file.name}": file.read_bytes() for file in sorted(root.glob("js/*.js"))},
     }

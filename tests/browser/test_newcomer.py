@@ -124,8 +124,11 @@ def test_sorting_and_paging_are_in_the_url_and_stay_live(page):
 
 
 def test_the_api_docs_and_the_admin_work_under_the_csp(page):
+    page.emulate_media(color_scheme="dark")
     page.goto("/api/v1/docs/")
     expect(page.get_by_text("/api/v1/jobs/bulk/")).to_be_visible()
+    expect(page.locator("html")).to_have_class("dark-mode")
+    expect(page.get_by_role("link", name="Runyard", exact=True)).to_have_attribute("href", "/")
     page.goto("/admin/jobs/job/")
     expect(page.get_by_role("link", name="PyTorchJob", exact=True)).to_be_visible()
 
