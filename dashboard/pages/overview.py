@@ -13,7 +13,7 @@ from jobs import hints
 from jobs.browse import counts, occupants
 from jobs.browse.filters import JobFilter
 from jobs.browse.lines import line_of
-from jobs.browse.pools import pools_of
+from jobs.browse.pools import Pool, pools_of
 from jobs.browse.standing import standings
 from jobs.kinds.facts import State
 from jobs.kinds.resources import is_gpu
@@ -22,6 +22,7 @@ from jobs.queues.facts import HOPELESS
 
 SHOWN = 6
 SHOWN_QUEUES = 12
+_LOOK_AHEAD = 3
 _LATELY = timedelta(days=1)
 
 
@@ -59,17 +60,17 @@ class OverviewPage(ByCluster):
         due = sorted(
             ((at, each) for each in schedules for at in each.upcoming(1, now)), key=lambda each: each[0]
         )
-        heads = (
-            each
-            for pool in pools[:SHOWN]
-            if pool.queue.waiting
-            for each in occupants.waiting(line_of(pool), self.access, 0, 1)
-        )
+        heads = (self._next_in(pool) for pool in pools[:SHOWN] if pool.queue.waiting)
+        tallied = dict(counts.tallied(self.access, {}) or {})
+        unsure = self.notices.loading or self.notices.forbidden or self.notices.all_stale
         snapshot.parts = {
+            "start": element(
+                "parts/overview_start.html", access=self.access, shown=not (unsure or any(tallied.values()))
+            ),
             "figures": element(
                 "parts/overview_figures.html",
                 chosen=self.query.get("cluster"),
-                counts=dict(counts.tallied(self.access, {}) or {}),
+                counts=tallied,
                 gpus=running.aggregate(gpus=Sum("gpus"))["gpus"] or 0,
                 failed=failed.count(),
             ),
@@ -99,7 +100,12 @@ class OverviewPage(ByCluster):
             "next": element(
                 "parts/overview_next.html",
                 access=self.access,
-                heads=[each for each in heads if each.job],
+                heads=[each for each in heads if each and each.job],
                 due=due[:SHOWN],
             ),
         }
+
+    def _next_in(self, pool: Pool) -> occupants.Occupant | None:
+        """A job that can never start is not up next, even if it is first in line."""
+        first = occupants.waiting(line_of(pool), self.access, 0, _LOOK_AHEAD)
+        return next((each for each in first if not (each.standing and each.standing.is_hopeless)), None)
