@@ -21,7 +21,7 @@ from jobs.formats import manifests
 from jobs.kinds import tensorboard
 from jobs.kinds.base import Role
 from jobs.limits.summary import limits_in_words
-from jobs.models import Access, Job, WaitingResume
+from jobs.models import Access, Job, Schedule, WaitingResume
 
 SHOWN_MOMENTS = 100
 
@@ -49,10 +49,7 @@ class JobPage(LivePage):
                 actions=offered(job, allowed(self.access, job)),
                 may_edit=access.can_submit(job.namespace),
                 why_not=job.is_active
-                and (
-                    access.why_not_act(job.namespace, job.owner)
-                    or (not job.suspendable and Suspend.why_not(job))
-                ),
+                and (why_hands_off(access, job) or (not job.suspendable and Suspend.why_not(job))),
                 resuming=resuming,
                 standing=standings([job], self.access)[job.uid],
             ),
@@ -71,6 +68,15 @@ class JobPage(LivePage):
                 "parts/job_timeline.html", moments=moments[::-1][:SHOWN_MOMENTS], total=len(moments)
             ),
         }
+
+
+def why_hands_off(access: Access, target: Job | Schedule) -> str:
+    """For a page that has no buttons to act with, and so no "this" to refuse."""
+    if access.can_act(target.namespace, target.owner):
+        return ""
+    return access.why_not_submit(target.namespace) or (
+        f"Only its owner or an operator of {target.namespace} may suspend or change it."
+    )
 
 
 def _tensorboard(job: Job, roles: list[Role]) -> dict[str, Any]:

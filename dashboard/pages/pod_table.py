@@ -3,6 +3,7 @@
 from collections import Counter
 
 from django.db.models import Count, F
+from django.db.models.functions import Length
 from django.utils.safestring import SafeString
 
 from dashboard.pages.live_page import element
@@ -17,9 +18,12 @@ def pod_table(job: Job) -> SafeString:
     statuses = Counter[str]()
     for *values, count in pods.order_by().values_list(*_STATUS_FIELDS).annotate(Count("id")):
         statuses[Pod(**dict(zip(_STATUS_FIELDS, values, strict=True))).status] += count
-    if statuses.total() > SHOWN_PODS:
-        # Failed and Pending sort before Running, so the one pod in trouble is not among those cut off.
-        pods = pods.order_by(F("deleted_at").desc(nulls_first=True), "phase", "role", "name")
+    # Failed and Pending sort before Running, so the one pod in trouble is not among those cut off.
+    trouble_first = ["phase"] if statuses.total() > SHOWN_PODS else []
+    # Shorter names first, so that worker-2 comes before worker-10.
+    pods = pods.order_by(
+        F("deleted_at").desc(nulls_first=True), *trouble_first, "role", Length("name"), "name"
+    )
     return element(
         "parts/job_pods.html",
         job=job,

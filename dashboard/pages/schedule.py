@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 
+from dashboard.pages.job import why_hands_off
 from dashboard.pages.live_page import LivePage, Snapshot, element
 from dashboard.pages.schedules import SchedulesPage, offered
 from jobs import hints
@@ -43,6 +44,8 @@ class SchedulePage(LivePage):
                 schedule=schedule,
                 recent=recent,
                 actions=offered(self.access, schedule),
+                why_not=not schedule.deleted_at
+                and why_hands_off(self.access.within(schedule.cluster_id), schedule),
             ),
             "slots": element(
                 "parts/schedule_slots.html",
