@@ -9,7 +9,6 @@ import os
 import random
 import sys
 import uuid
-from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -127,13 +126,14 @@ def seed(count: int, identity: str) -> None:
     from jobs.history.life import Step, life_of
     from jobs.management.base import migrate
     from jobs.mirror.usage import UsageChanges
-    from jobs.models import Cluster, Job, Manifest, Tally, Transition
+    from jobs.models import Cluster, Job, Manifest, Transition
+    from jobs.models.tallies import recount
 
     migrate()
     if connection.vendor == "sqlite":
         connection.cursor().execute("PRAGMA cache_size = -500000")
     cluster = Cluster.objects.create(identity=identity, name="benchmark", url="")
-    made, tallies = _jobs(count), Counter[tuple[str, ...]]()
+    made = _jobs(count)
     while chunk := list(islice(made, _CHUNK)):
         usage = UsageChanges(cluster.id)
         with transaction.atomic():
@@ -149,17 +149,13 @@ def seed(count: int, identity: str) -> None:
             for job_id, (job, moments) in zip(ids, chunk, strict=True):
                 steps = [Step(*each, job.gpus, job.cpus) for each in moments]
                 usage.add(job, life_of(job, steps, job.finished_at))  # type: ignore[arg-type]
-                tallies[tuple(getattr(job, name) for name in Tally.BY)] += 1
                 body = {"apiVersion": job.api_version, "kind": job.kind, "metadata": {"name": job.name}}
                 manifests.append({"job_id": job_id, "body": orjson.dumps(body).decode()})
                 transitions += [{"job_id": job_id, "seen_at": step.at, **step._asdict()} for step in steps]
             _insert(Manifest, manifests)
             _insert(Transition, transitions)
             usage.save()
-    Tally.objects.bulk_create(
-        Tally(cluster=cluster, jobs=jobs, **dict(zip(Tally.BY, group, strict=True)))
-        for group, jobs in tallies.items()
-    )
+            recount(cluster.id, added=(job for job, _ in chunk))
     if connection.vendor == "postgresql":  # As autovacuum would have, over a year.
         connection.cursor().execute("VACUUM ANALYZE")
 

@@ -61,7 +61,7 @@ class OverviewPage(ByCluster):
             ((at, each) for each in schedules for at in each.upcoming(1, now)), key=lambda each: each[0]
         )
         heads = (self._next_in(pool) for pool in pools[:SHOWN] if pool.queue.waiting)
-        tallied = dict(counts.tallied(self.access, {}) or {})
+        tallied = dict(counts.tallied(Job.objects.visible_to(self.access)) or {})
         unsure = self.notices.loading or self.notices.forbidden or self.notices.all_stale
         snapshot.parts = {
             "start": element(

@@ -14,7 +14,7 @@ from jobs.admin.long_lists import LongListAdmin
 from jobs.browse import counts
 from jobs.browse.filters import JobFilter
 from jobs.kinds.facts import State
-from jobs.models import Job, Tally, Transition
+from jobs.models import Job, Transition
 
 _SELECTED = ' class="selected"'
 
@@ -82,10 +82,3 @@ class JobAdmin(LongListAdmin):
     sortable_by = tuple(each for each in list_display if each != "reason")
     sorted_as = {"priority_class": "priority"}
     inlines = (TransitionInline,)
-
-    def count(self, request: HttpRequest, listed: ChangeList) -> int:
-        asked = {name: values[-1] for name, values in listed.get_filters_params().items()}
-        if listed.query or not asked.keys() <= {"cluster", *Tally.BY}:
-            return super().count(request, listed)
-        states = {"state": [asked["state"]]} if "state" in asked else {}
-        return sum((counts.tallied(actor_of(request).access, asked | states) or {}).values())

@@ -43,7 +43,7 @@ class _CursorList(ChangeList):
         cursors = {"Previous": page.previous, "Next": page.next}
         self.steps = {word: self.get_query_string({PAGE_VAR: to}) for word, to in cursors.items() if to}
         self.result_list = page.rows
-        self.result_count = self.model_admin.count(request, self) if self.steps else len(page.rows)
+        self.result_count = counts.of(self.queryset) if self.steps else len(page.rows)
         self.full_result_count, self.show_admin_actions = None, True
         self.show_full_result_count = self.can_show_all = self.multi_page = False
 
@@ -57,6 +57,3 @@ class LongListAdmin(ReadOnlyAdmin):
     def action_checkbox(self, obj: Any) -> SafeString:
         """Django renders a widget's templates for each row."""
         return format_html(_CHECKBOX, ACTION_CHECKBOX_NAME, obj.pk, obj)
-
-    def count(self, request: HttpRequest, listed: ChangeList) -> int:
-        return counts.up_to(listed.queryset, counts.MOST)

@@ -8,14 +8,13 @@ from django.db.models import QuerySet, Sum
 from django.http import QueryDict
 
 from jobs import database
-from jobs.browse import planner
+from jobs.browse import conditions, planner
 from jobs.browse.filters import JobFilter
 from jobs.browse.paging import Page
 from jobs.kinds.facts import State
-from jobs.models import Access, Job, Tally
+from jobs.models import Access, Cohort, Job, Tally
 
 MOST = 1000  # Jobs that are counted one by one, where the tallies cannot tell.
-_MOST_OF_BROAD = 100
 
 
 class Over(int):
@@ -28,12 +27,12 @@ class Over(int):
         return format(self)
 
 
-def tallied(access: Access, query: QueryDict | dict[str, Any]) -> Counter[str] | None:
-    """Jobs by state, if the tallies know every filter of the query."""
-    if any(query.get(name) for name in JobFilter.base_filters.keys() - {"cluster", *Tally.BY}):
-        return None
-    tallies = JobFilter.narrow(Tally.objects.visible_to(access), query)
-    return Counter(dict(tallies.values_list("state").annotate(Sum("jobs"))))
+def tallied(jobs: QuerySet[Job]) -> Counter[str] | None:
+    """By state, if the tallies or the cohorts know every condition on them."""
+    for model in (Tally, Cohort):
+        if (same := conditions.all_on(jobs.query.where, (*model.BY, "cluster"))) is not None:
+            return Counter(dict(model.objects.filter(same).values_list("state").annotate(Sum("jobs"))))
+    return Counter() if jobs.query.is_empty() else None
 
 
 def in_states(access: Access, query: QueryDict, page: Page, groups: Sequence[Collection[str]]) -> list[int]:
@@ -41,27 +40,27 @@ def in_states(access: Access, query: QueryDict, page: Page, groups: Sequence[Col
     if not (page.next or query.get("cursor") or any(query.getlist("state"))):  # The page has them all.
         return [sum(row.state in group for row in page.rows) for group in groups]
     filters = {name: query[name] for name in JobFilter.base_filters if name != "state" and query.get(name)}
-    if (exact := tallied(access, filters)) is not None:
-        return [sum(exact[state] for state in group) for group in groups]
     jobs = JobFilter.narrow(Job.objects.visible_to(access), filters)
-    most = _MOST_OF_BROAD if planner.is_broad(jobs) else MOST
+    if (exact := tallied(jobs)) is not None:
+        return [sum(exact[state] for state in group) for group in groups]
     seen, settled, found = Counter[str](), set[str](), []
     for group in groups:
-        if not settled.issuperset(group) and sum(seen[state] for state in group) <= most:
+        if not settled.issuperset(group) and sum(seen[state] for state in group) <= MOST:
             some = jobs if set(group) == set(State) else jobs.filter(state__in=group)
-            sample = Counter(planner.values(some, "state", most + 1))
+            sample = Counter(planner.values(some, "state", MOST + 1))
             seen |= sample
-            settled.update(group if sample.total() <= most else ())
-        found.append(_capped(sum(seen[state] for state in group), most))
+            settled.update(group if sample.total() <= MOST else ())
+        found.append(_capped(sum(seen[state] for state in group)))
     return found
 
 
-def up_to(rows: QuerySet[Any], most: int) -> int:
-    return _capped(planner.count(rows, most + 1), most)
+def of(rows: QuerySet[Any]) -> int:
+    exact = tallied(rows) if rows.model is Job else None
+    return _capped(planner.count(rows, MOST + 1)) if exact is None else exact.total()
 
 
-def _capped(number: int, most: int) -> int:
-    return Over(most) if number > most else number
+def _capped(number: int) -> int:
+    return Over(MOST) if number > MOST else number
 
 
 def choices(access: Access) -> dict[str, list[str]]:

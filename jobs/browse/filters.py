@@ -158,11 +158,12 @@ class JobFilter(GroupFilter):
         return known.vocabulary()
 
     def mentioning(self, word: str) -> Q:
-        matches = super().mentioning(word)
+        matches = Q()
         for field, values in self.vocabulary.items():
             if found := [each for each in values if word.lower() in each.lower()]:
                 matches |= _among(field, *found)
-        return matches
+        # Without the name, cohorts can answer it.
+        return matches if matches and not known.is_in_a_name(word) else super().mentioning(word) | matches
 
     def by_preemption(self, rows: Rows, name: str, value: bool) -> Rows:
         return rows.filter(preemptions__gt=0) if value else rows.filter(preemptions=0)

@@ -6,9 +6,13 @@ from typing import Any
 from django.db.models import QuerySet
 from django.db.models.sql.datastructures import BaseTable
 
+from jobs import database
+
 
 def through(index: str | None, rows: QuerySet[Any, Any]) -> QuerySet[Any, Any]:
-    """With none, rows are found by their ids."""
+    """With none, rows are found by their ids. PostgreSQL is told nothing."""
+    if database.is_shared():
+        return rows
     rows = rows.all()
     alias = rows.query.get_initial_alias()
     table = _table_with(f"INDEXED BY {index}" if index else "NOT INDEXED")

@@ -2,12 +2,17 @@
 
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 from django.db import connection
+from django.db.models import Q, QuerySet
 
 from jobs import database
+from jobs.browse import candidates, conditions
+from jobs.kinds.facts import EPOCH
 from jobs.models import Job
 
+_LATER = {"started_at", "finished_at"}
 # The reasons are found by stepping through their index from each to the next.
 _VOCABULARY = """
     WITH RECURSIVE reasons(word) AS (
@@ -32,14 +37,40 @@ def vocabulary() -> dict[str, list[str]]:
     return found
 
 
+def is_in_a_name(word: str) -> bool:
+    """It may say so wrongly, but never denies it wrongly."""
+    found = candidates.named([word])
+    return not found or bool(found.size(1))
+
+
 def earliest_creation(finished: datetime) -> datetime:
     """Of a job that finished then or later."""
-    return _before(finished, max(_lifetime("MAX"), 0) + 1)
+    return _shifted(finished, -_lags("finished_at")[1])
 
 
 def latest_creation(finished: datetime) -> datetime:
     """Of a job that finished by then. One restored from a backup can finish before it was created."""
-    return _before(finished, min(_lifetime("MIN"), 0) - 1)
+    return _shifted(finished, -_lags("finished_at")[0])
+
+
+def bounded(rows: QuerySet[Any, Any], field: str) -> QuerySet[Any, Any]:
+    """The same rows, with the bounds that their creation sets on a later time, to keep a walk short."""
+    where = rows.query.where
+    created = conditions.bounds(where, "created_at")
+    if not (any(created) and Q(**{f"{field}__isnull": False}) in conditions.on(where, {field} & _LATER)):
+        return rows
+    limits = zip(("gte", "lte"), created, _lags(field), strict=True)
+    return rows.filter(**{f"{field}__{side}": _shifted(at, lag) for side, at, lag in limits if at})
+
+
+def share_created(since: datetime | None, until: datetime | None) -> float:
+    """Of all jobs, roughly."""
+    if not (since or until):
+        return 1
+    times = Job.objects.values_list("created_at", flat=True)
+    oldest, newest = (times.order_by(order).first() or EPOCH for order in ("created_at", "-created_at"))
+    inside = min(until or newest, newest) - max(since or oldest, oldest)
+    return max(0, inside / (newest - oldest)) if newest > oldest else 1
 
 
 def oldest_unfinished() -> datetime | None:
@@ -47,20 +78,23 @@ def oldest_unfinished() -> datetime | None:
     return unfinished.values_list("created_at", flat=True).first()
 
 
-def _lifetime(extreme: str) -> float:
-    """In seconds, spelt exactly as in the index `job_lifetime`."""
+def _lags(field: str) -> tuple[float, float]:
+    """The least and the most seconds from a job's creation to that time, with one to spare."""
+    # Spelt exactly as in the indexes `job_lifetime` and `job_wait`.
     seconds = (
-        f"EXTRACT(EPOCH FROM {extreme}(finished_at - created_at))"
+        "EXTRACT(EPOCH FROM {}({field} - created_at))"
         if database.is_shared()
-        else f"{extreme}(julianday(finished_at) - julianday(created_at)) * 86400"
+        else "{}(julianday({field}) - julianday(created_at)) * 86400"
     )
+    each = f"(SELECT {seconds} FROM jobs_job WHERE {{field}} IS NOT NULL)"
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {seconds} FROM jobs_job WHERE finished_at IS NOT NULL")
-        return float(cursor.fetchone()[0] or 0)
+        cursor.execute(f"SELECT {each.format('MIN', field=field)}, {each.format('MAX', field=field)}")
+        least, most = (float(lag or 0) for lag in cursor.fetchone())
+    return min(least, 0) - 1, max(most, 0) + 1
 
 
-def _before(moment: datetime, seconds: float) -> datetime:
+def _shifted(moment: datetime, seconds: float) -> datetime:
     try:
-        return moment - timedelta(seconds=seconds)
+        return moment + timedelta(seconds=seconds)
     except OverflowError:
-        return datetime.min.replace(tzinfo=UTC) if seconds > 0 else datetime.max.replace(tzinfo=UTC)
+        return datetime.min.replace(tzinfo=UTC) if seconds < 0 else datetime.max.replace(tzinfo=UTC)

@@ -1,30 +1,35 @@
 """Reads the first few jobs of any filter in any order, without reading all of history.
 
-There are two ways: walk an index that has the order until enough rows match, or take the rows of the
-narrowest condition and sort them. Neither database can tell which is quicker when filters go together, so
-each gets a moment to try its own way. After that PostgreSQL takes the two in turns. On SQLite the conditions
-are measured, and a walk is given as long as the sort would take. Every way gives the same rows.
+Neither database can tell which way is quick when filters go together, so its own gets only a moment. So does
+a walk along the order, unless some condition leaves few candidates. After that the ways are measured, and a
+walk gets half as long as the best of them would take. Every way gives the same rows.
 """
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from itertools import accumulate
 from typing import Any, TypeVar
 
-from django.db import connection
 from django.db.models import QuerySet
 
 from jobs import database
-from jobs.browse import conditions, trials
+from jobs.browse import candidates, cohorts, conditions, known, trials
+from jobs.browse.candidates import Candidates
 from jobs.browse.index_hints import through
-from jobs.models import Job, Tally
+from jobs.models import Cohort, Job
 
 Rows = QuerySet[Any, Any]
 Answer = TypeVar("Answer")
 
-TRIAL_ROWS = 2000
-_PROBED_ROWS = (12_000, 100_000, 10**9)
-_TURNS = ((50, True), (1500, False))  # Milliseconds, and whether PostgreSQL may walk.
-_WHOLE = [each for each in Job._meta.indexes if not each.condition]
-_BY_AGE = {each.name for each in _WHOLE if each.fields[1:] == ["created_at"]}
+FEW = 2500
+# In milliseconds.
+_MOMENT = 2.5
+_QUICK = 10
+_FOR_A_ROW = 0.004
+_FOR_A_COHORT = 0.002
+_FOR_AN_INDEX_ENTRY = 0.0003
+
+_WALKED = {each.fields[0]: each.name for each in reversed(Job._meta.indexes) if not each.condition}
 
 
 def first(rows: Rows, most: int) -> list[Any]:
@@ -41,68 +46,82 @@ def values(rows: Rows, field: str, most: int) -> list[Any]:
     return _read(rows.order_by(), most, lambda some: database.columns(some, field)[0])
 
 
-def is_broad(rows: Rows) -> bool:
-    """Whether SQLite has only conditions that many jobs meet, and may read many for each that it finds."""
-    ways = [] if database.is_shared() else conditions.narrowings(rows.query.where)
-    sizes = [way.size(_PROBED_ROWS[0]) for way in ways if not way.scans]
-    return min(sizes, default=0) == _PROBED_ROWS[0]
-
-
 def _read(rows: Rows, most: int, read: Callable[[Rows], Answer]) -> Answer:
-    if rows.model is not Job:
+    with _for_a_moment(most) if _may_be_slow(rows) else nullcontext():
         return read(rows[:most])
-    order = str(next(iter(rows.query.order_by), "created_at")).removeprefix("-")
-    if database.is_shared():
-        return _on_postgresql(_only_groups_that_exist(rows, order)[:most], read)
-    return _on_sqlite(rows, order, most, read)
+    rows = known.bounded(rows, _order(rows))
+    ways = candidates.of(rows.query.where, but=cohorts.FIELDS)
+    if narrow := next((each for each in ways if each.size(FEW) < FEW), None):
+        return _taken(_first_of(narrow, rows, most), rows, read)
+    with _for_a_moment(most, may_sort=False):
+        return read(_walk(rows)[:most] if rows.ordered else cohorts.first(rows, most).among(rows))
+    if _order(rows) not in Cohort.BY:
+        return _measured(rows, most, read, ways, cohorts.size(rows))
+    return _value_by_value(rows, most, read, ways)
 
 
-def _on_postgresql(rows: Rows, read: Callable[[Rows], Answer]) -> Answer:
-    if connection.in_atomic_block or len(rows.query.where) < 2:  # The one condition is the cluster.
-        return read(rows)
-    for milliseconds, walk in _TURNS:
-        with trials.on_postgresql(milliseconds, walk=walk):
-            return read(rows.all())
-    return read(rows)
+def _may_be_slow(rows: Rows) -> bool:
+    return rows.model is Job and bool(conditions.named(rows.query.where) - {"cluster"})
 
 
-def _on_sqlite(rows: Rows, order: str, most: int, read: Callable[[Rows], Answer]) -> Answer:
-    with trials.on_sqlite(TRIAL_ROWS + 2 * most):
-        return read(rows[:most])
-    rows = _only_groups_that_exist(rows, order)
-    if rows.query.is_empty() or not (ways := conditions.narrowings(rows.query.where)):
-        return read(rows[:most])
-    for probed in _PROBED_ROWS:
-        narrowest = probed
-        for way in list(ways):
-            if (size := way.size(narrowest)) < narrowest:
-                narrowest, ways = size, [way, *(each for each in ways if each is not way)]
-        is_measured, index = narrowest < probed, _walkable(order, ways)
-        if index == ways[0].index and is_measured:
-            return read(through(index, rows)[:most])
-        # With no order to keep there is no sort to save.
-        if index and narrowest > TRIAL_ROWS and (rows.ordered or not is_measured):
-            with trials.on_sqlite(narrowest):
-                return read(through(index, rows)[:most])
-        if is_measured:
-            break
-    # Only ids are sorted, since whole rows are wide.
-    ids = through(None, rows).filter(id__in=ways[0].ids()).values("id")[:most]
-    return read(through(None, rows).filter(id__in=ids)[:most])
+def _for_a_moment(most: int, may_sort: bool = True) -> AbstractContextManager[None]:
+    planning = _MOMENT * database.is_shared()
+    return trials.within(planning + _MOMENT + most * _FOR_A_ROW, may_sort=may_sort)
 
 
-def _only_groups_that_exist(rows: Rows, order: str) -> Rows:
+def _value_by_value(rows: Rows, most: int, read: Callable[[Rows], Any], ways: list[Candidates]) -> Any:
     """Filters go together: a walk by owner would pass every job of those who never use the namespace."""
-    if not (tallied := conditions.on(rows.query.where, Tally.BY)):
-        return rows
-    groups = Tally.objects.filter(*tallied, jobs__gt=0)
-    if order in Tally.BY:
-        return rows.filter(**{f"{order}__in": list(groups.values_list(order, flat=True).distinct())})
-    return rows if groups.exists() else rows.none()
+    sizes = cohorts.sizes_by(str(rows.query.order_by[0]), rows)
+    before = accumulate((each.jobs for each in sizes.values()), initial=0)
+    # The first values fill the page, unless other conditions drop their jobs.
+    leading = tuple(value for value, jobs in zip(sizes, before, strict=False) if jobs < most)
+    found: list[Any] = []
+    for some in dict.fromkeys([leading, tuple(sizes)]):
+        if some and len(found) < most:
+            size = cohorts.Size(*map(sum, zip(*map(sizes.__getitem__, some), strict=True)))
+            found = _measured(rows.filter(**{f"{_order(rows)}__in": some}), most, read, ways, size)
+    return found
 
 
-def _walkable(order: str, ways: list[conditions.Narrowing]) -> str | None:
-    """By age, that of the narrowest condition that has one."""
-    if order == "created_at":
-        return next((way.index for way in ways if way.index in _BY_AGE), "job_newest")
-    return next((each.name for each in _WHOLE if each.fields[0] == order), None)
+def _measured(
+    rows: Rows, most: int, read: Callable[[Rows], Answer], ways: list[Candidates], size: cohorts.Size
+) -> Answer:
+    best, cost = cohorts.first(rows, most), _cost_of_cohorts(rows, most, size)
+    for each in ways:
+        if cost > _QUICK and (its_cost := each.size(int(cost / _FOR_A_ROW) + 1) * _FOR_A_ROW) < cost:
+            best, cost = _first_of(each, rows, most), its_cost
+    if rows.ordered and cost > _QUICK:
+        with trials.within(cost / 2, may_sort=False):
+            return read(_walk(rows)[:most])
+    return _taken(best, rows, read)
+
+
+def _cost_of_cohorts(rows: Rows, most: int, size: cohorts.Size) -> float:
+    where = rows.query.where
+    jobs, named = (
+        size.jobs * known.share_created(*conditions.bounds(where, "created_at")),
+        conditions.named(where),
+    )
+    if {*named, _order(rows)} <= {*cohorts.FIELDS, "created_at", "id", ""}:  # It leaves each one early.
+        jobs = min(jobs, size.cohorts * most)
+    return size.cohorts * _FOR_A_COHORT + jobs * (
+        _FOR_AN_INDEX_ENTRY if named <= cohorts.COVERED else _FOR_A_ROW
+    )
+
+
+def _taken(some: Candidates, rows: Rows, read: Callable[[Rows], Answer]) -> Answer:
+    with trials.tuned():
+        return read(some.among(rows))
+
+
+def _first_of(some: Candidates, rows: Rows, most: int) -> Candidates:
+    """Only ids are sorted, since whole rows are wide."""
+    return Candidates.of(some.among(rows)[:most])
+
+
+def _walk(rows: Rows) -> Rows:
+    return through(_WALKED[_order(rows)], rows)
+
+
+def _order(rows: Rows) -> str:
+    return str(next(iter(rows.query.order_by), "")).removeprefix("-")

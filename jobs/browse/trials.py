@@ -1,24 +1,37 @@
 """Reads that the database gives up on, so that another way can be tried."""
 
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from math import ceil
 
 from django.db import OperationalError, connection, transaction
 
-_STEPS_PER_ROW = 7  # Of SQLite's virtual machine.
-_CHECKS = 4
+from jobs import database
+
+MANY_JOBS = 30_000
+_PLAIN = ("SET LOCAL jit = off", "SET LOCAL max_parallel_workers_per_gather = 0")
+_STEPS = 2000  # Of SQLite's virtual machine, between two looks at the clock.
 _QUERY_CANCELED = "57014"
 
 
+def within(milliseconds: float, *, may_sort: bool = True) -> AbstractContextManager[None]:
+    """Leaves the block quietly once it has taken that long. PostgreSQL does so only with MANY_JOBS."""
+    return _on_postgresql(milliseconds, may_sort) if database.is_shared() else _on_sqlite(milliseconds)
+
+
 @contextmanager
-def on_sqlite(rows: int) -> Iterator[None]:
-    """Leaves the block once it has read about that many rows."""
-    # In several checks, as a statement that has run before is already part of the way to its first.
-    checks = iter(range(_CHECKS))
+def _on_sqlite(milliseconds: float) -> Iterator[None]:
+    deadline = None
+
+    def is_over() -> bool:
+        # This thread's own time, from its first long statement: a busy process cuts no trial short.
+        nonlocal deadline
+        deadline = deadline or time.thread_time() + milliseconds / 1000
+        return time.thread_time() > deadline
+
     connection.ensure_connection()
-    connection.connection.set_progress_handler(
-        lambda: next(checks, None) is None, min(rows, 10**8) * _STEPS_PER_ROW // _CHECKS + 1
-    )
+    connection.connection.set_progress_handler(is_over, _STEPS * ceil(milliseconds / 4))
     try:
         yield
     except OperationalError as error:
@@ -29,15 +42,27 @@ def on_sqlite(rows: int) -> Iterator[None]:
 
 
 @contextmanager
-def on_postgresql(milliseconds: int, *, walk: bool) -> Iterator[None]:
-    """Leaves the block once a statement has taken that long. Not for use within a transaction."""
-    off = ("jit",) if walk else ("jit", "enable_indexscan")
-    settings = [f"statement_timeout = {milliseconds:d}", *(f"{each} = off" for each in off)]
+def _on_postgresql(milliseconds: float, may_sort: bool) -> Iterator[None]:
+    # Its clock also runs while the server is busy, and each timeout is a line in its log.
+    timeout = (
+        f"SELECT set_config('statement_timeout', '{ceil(milliseconds)}', true) FROM pg_class "
+        f"WHERE oid = 'jobs_job'::regclass AND reltuples > {MANY_JOBS:d}"
+    )
     try:
-        with transaction.atomic():
-            with connection.cursor() as cursor:
-                cursor.execute("; ".join(f"SET LOCAL {each}" for each in settings))
+        with tuned(f"SET LOCAL enable_sort = {may_sort}", timeout):
             yield
     except OperationalError as error:
         if getattr(error.__cause__, "sqlstate", "") != _QUERY_CANCELED:
             raise
+
+
+@contextmanager
+def tuned(*settings: str) -> Iterator[None]:
+    """PostgreSQL would take longer to compile a plan, or to start workers, than any of these reads takes."""
+    if not database.is_shared() or connection.in_atomic_block:
+        yield
+        return
+    with transaction.atomic():
+        with connection.cursor() as cursor:
+            cursor.execute("; ".join([*_PLAIN, *settings]))
+        yield

@@ -58,6 +58,7 @@ class Controllers:
             _Duty(self._follow_clusters, TICK_SECONDS),
             _Duty(slots.note_gaps, 5, slots.has_schedules),
             _Duty(retention.prune, 5),
+            _Duty(retention.drop_empty_cohorts, 600),
             _Duty(collector, 1, collector.is_waiting, (hints.JOBS, hints.SCHEDULES, hints.CLUSTER)),
             _Duty(self._sender, 1, partial(self._agenda.has, Item.MESSAGE)),
             _Duty(outbox.prune, 60),

@@ -1,16 +1,15 @@
 """Forgets jobs that left the cluster longer ago than RUNYARD_KEEP_DAYS. Usage and the audit log stay."""
 
 import time
-from collections import Counter
 from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
 from jobs import hints
-from jobs.models import Gap, Job, JobPart, LogTail, Origin, Pod, QueueEntry, Tally, WarningEvent
+from jobs.models import Cohort, Gap, Job, JobPart, LogTail, Origin, Pod, QueueEntry, WarningEvent
+from jobs.models.tallies import recount
 
 BATCH_SIZE = 100
 _TURN_SECONDS = 2
@@ -26,18 +25,23 @@ def prune() -> None:
         time.sleep(0.05)  # Lets the mirror write.
 
 
+def drop_empty_cohorts() -> None:
+    """Jobs leave one behind in each state that they pass through."""
+    if (empty := Cohort.objects.filter(jobs=0)).exists():
+        empty.delete()
+
+
 def _forget_some(before: datetime) -> bool:
     old = Job.objects.filter(deleted_at__lt=before, counted=True).order_by("deleted_at")
     if not old.exists():
         return False
     with transaction.atomic():
-        jobs = list(old.values("id", "uid", "cluster_id", *Tally.BY)[:BATCH_SIZE])
-        for cluster_id in {job["cluster_id"] for job in jobs}:
-            _forget_evidence(cluster_id, [job["uid"] for job in jobs if job["cluster_id"] == cluster_id])
-        groups = Counter(tuple((name, job[name]) for name in ("cluster_id", *Tally.BY)) for job in jobs)
-        for group, count in groups.items():
-            Tally.objects.filter(**dict(group)).update(jobs=F("jobs") - count)
-        Job.objects.filter(id__in=[job["id"] for job in jobs]).delete()
+        jobs = list(old.values_list("id", "uid", "cluster_id", *Cohort.BY, named=True)[:BATCH_SIZE])
+        for cluster_id in {job.cluster_id for job in jobs}:
+            theirs = [job for job in jobs if job.cluster_id == cluster_id]
+            _forget_evidence(cluster_id, [job.uid for job in theirs])
+            recount(cluster_id, removed=theirs)
+        Job.objects.filter(id__in=[job.id for job in jobs]).delete()
         Gap.objects.filter(last__lt=before).delete()
     return True
 

@@ -1,9 +1,8 @@
 """One batch of updates: read what it touches, apply it in memory in order, write it in one transaction."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from operator import attrgetter
 from typing import Any
 
 import orjson
@@ -18,8 +17,9 @@ from jobs.mirror import rows
 from jobs.mirror.history import History
 from jobs.mirror.ledger import JobFacts, Ledger
 from jobs.mirror.sources import ENTRIES, PODS, JobUpdate, RowUpdate, Update
-from jobs.models import Job, JobPart, Lease, Manifest, Pod, QueueEntry, Tally, WarningEvent
+from jobs.models import Job, JobPart, Lease, Manifest, Pod, QueueEntry, WarningEvent
 from jobs.models.base import Mirrored
+from jobs.models.tallies import recount
 from jobs.queues.facts import EntryFacts
 from jobs.state import Fate, Surroundings
 from jobs.statements import Names, Select
@@ -171,7 +171,8 @@ class Batch:
         history = History(self._cluster_id, ledgers, self._now)
         if changed := [ledger for ledger in ledgers if ledger.facts != ledger.stored]:
             self._save_jobs(changed)
-            self._tally(changed)
+            stored = filter(None, (each.stored for each in changed))
+            recount(self._cluster_id, added=(each.facts for each in changed), removed=stored)
         manifests = [
             (ledger.row_id, body)
             for ledger in ledgers
@@ -214,11 +215,3 @@ class Batch:
         ]
         if strays:
             self._in_cluster(WarningEvent, uid__in=strays).delete()
-
-    def _tally(self, changed: list[Ledger]) -> None:
-        group_of = attrgetter(*Tally.BY)
-        moves = Counter(group_of(ledger.facts) for ledger in changed)
-        moves.subtract(group_of(ledger.stored) for ledger in changed if ledger.stored)
-        group = (*Tally.BY, "cluster")
-        differences = [(*values, self._cluster_id, by) for values, by in moves.items() if by]
-        statements.insert(Tally, (*group, "jobs"), differences, unique=group, adding=("jobs",))

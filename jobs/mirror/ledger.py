@@ -140,21 +140,21 @@ class Ledger:
             **common,
             deleted_at=None if self.fate is Fate.PRESENT else (before and before.deleted_at) or now,
             state=verdict.state.value,
-            reason=verdict.reason,
+            reason=_indexable(verdict.reason),
             message=verdict.message,
             state_since=since,
-            queue=situation.queue or (gang.queue if gang else ""),
+            queue=_indexable(situation.queue or (gang.queue if gang else "")),
             queue_system=System.KUEUE.value if situation.queue else str(gang.system) if gang else "",
             held_gpus=situation.held_gpus if verdict.state in FINISHED and self.fate is Fate.PRESENT else 0,
             priority=priority,
             priority_class=priority_class,
-            gpu_type=gpu_type(self.kind.roles(job), entry.flavors if entry else {})
+            gpu_type=_indexable(gpu_type(self.kind.roles(job), entry.flavors if entry else {}))
             or (before.gpu_type if before else ""),
             failed_node=_failed_node(verdict, situation.pods),
             preemptions=before.preemptions if before else 0,
             cancellable=self.fate is Fate.PRESENT and not self.kind.outcome(job),
-            schedule_uid=schedule.uid if schedule else before.schedule_uid if before else "",
-            schedule_name=schedule.name if schedule else before.schedule_name if before else "",
+            schedule_uid=_indexable(schedule.uid) if schedule else before.schedule_uid if before else "",
+            schedule_name=_indexable(schedule.name) if schedule else before.schedule_name if before else "",
             slot_at=slot_of(job) if schedule else before.slot_at if before else None,
             started_at=(before and before.started_at)
             or _first_start(situation, verdict, since, before is None),
@@ -215,6 +215,11 @@ class Ledger:
                 self.transitions[-1] = facts
             else:
                 self.amended = facts
+
+
+def _indexable(words: str) -> str:
+    """A custom resource can hold anything, and PostgreSQL refuses a row whose index entry is too long."""
+    return words and words.encode()[:253].decode(errors="ignore")
 
 
 def _moved(job: JobFacts, to: Verdict) -> JobFacts:

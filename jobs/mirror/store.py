@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from django.db import InterfaceError, InternalError, OperationalError, transaction
-from django.db.models import Q
+from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
+from django.db.models import Count, Q
 from django.utils import timezone
 
 from jobs import hints
@@ -17,7 +17,7 @@ from jobs.kinds.runtimes import RuntimeName
 from jobs.mirror import rows
 from jobs.mirror.batch import Batch
 from jobs.mirror.sources import PARTS, POLLED, TABLES, JobUpdate, RowUpdate, Update
-from jobs.models import Job, KindStatus, Lease, PriorityClass, Runtime, SyncState
+from jobs.models import Cohort, Job, KindStatus, Lease, PriorityClass, Runtime, SyncState
 from jobs.queues import kueue
 from jobs.state import Fate, Surroundings
 
@@ -77,6 +77,17 @@ class Store:
             vanished = set(Job.objects.filter(listed).values_list("uid", flat=True)) - listing.uids
             self.update(
                 [JobUpdate(kind, uid, None, Fate.VANISHED, listing.last_seen) for uid in sorted(vanished)]
+            )
+
+    def recount_cohorts(self) -> None:
+        """While replicas are upgraded one by one, the mirror before this one may not have kept them."""
+        jobs = Job.objects.filter(cluster=self._cluster_id)
+        sql, params = jobs.values_list(*Cohort.BY, "cluster").annotate(Count("id")).query.sql_with_params()
+        with transaction.atomic(), connection.cursor() as cursor:
+            Lease.fence()
+            Cohort.objects.filter(cluster=self._cluster_id).delete()
+            cursor.execute(
+                f"INSERT INTO jobs_cohort ({', '.join(Cohort.BY)}, cluster_id, jobs) {sql}", params
             )
 
     def count_older_jobs(self) -> None:

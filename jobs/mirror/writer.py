@@ -44,6 +44,8 @@ class Writer(threading.Thread):
         self.join(3)  # It may be waiting on a database that does not answer.
 
     def run(self) -> None:
+        if database.is_shared():
+            self._until_written(self._store.recount_cohorts)
         while not self._stopping.is_set():
             if self._store.is_behind and self._queue.empty():
                 self._until_written(self._store.count_older_jobs)

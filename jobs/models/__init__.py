@@ -2,11 +2,12 @@ from jobs.models.access import Access, Grant, Role
 from jobs.models.audit import AuditEntry, Outcome, WaitingResume
 from jobs.models.clusters import Cluster, KindStatus, SyncState
 from jobs.models.evidence import Absence, LogTail, WarningEvent
-from jobs.models.jobs import Job, JobPart, Manifest, Pod, Tally, Transition
+from jobs.models.jobs import Job, JobPart, Manifest, Pod, Transition
 from jobs.models.processes import Lease, Process
 from jobs.models.queues import PriorityClass, Queue, QueueEntry, ReportedLine
 from jobs.models.schedules import Bookmark, Gap, Schedule
 from jobs.models.sources import JobTemplate, Origin, Runtime
+from jobs.models.tallies import Cohort, Tally
 from jobs.models.usage import Cause, UsageBucket, UsageGroup
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "Bookmark",
     "Cause",
     "Cluster",
+    "Cohort",
     "Gap",
     "Grant",
     "Job",

@@ -13,10 +13,11 @@ from jobs.kinds.registry import JOB_KINDS
 from jobs.kinds.runtimes import without_runtime
 from jobs.models.access import Access
 from jobs.models.base import Mirrored, ScopedQuerySet, present_index
-from jobs.models.clusters import Cluster
+from jobs.models.tallies import Cohort
 from jobs.queues.facts import System
 
 STATES = [(state.value, state.value) for state in State]
+_FILTERED = ("started_at", "finished_at", "name", "failed_node")
 
 
 class Job(Mirrored):
@@ -76,19 +77,24 @@ class Job(Mirrored):
                 for field in ("kind", "queue", "priority", "gpus", "finished_at")
             ),
             models.Index(fields=["started_at"], name="job_by_started_at"),
+            models.Index(
+                fields=[*Cohort.BY, "cluster", "created_at", "id", *_FILTERED], name="job_by_cohort"
+            ),
             *(
                 models.Index(
                     fields=[field, "created_at", *also],
-                    condition=models.Q(**{f"{field}__gt": 0 if field == "preemptions" else ""}),
+                    condition=models.Q(**{f"{field}__gt": ""}),
                     name=f"job_with_{field}",
                 )
                 for field, *also in (
                     ("reason", "state"),
                     ("failed_node", "state"),
-                    ("preemptions", "state"),
                     ("gpu_type",),
                     ("schedule_name",),
                 )
+            ),
+            models.Index(
+                fields=["created_at", "state"], condition=models.Q(preemptions__gt=0), name="job_preempted"
             ),
             models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="job_due"),
             models.Index(fields=["finished_at"], condition=models.Q(held_gpus__gt=0), name="job_holding"),
@@ -126,32 +132,6 @@ class Job(Mirrored):
     def manifest_for(self, access: Access) -> Json:
         manifest = without_runtime(self.manifest.load())
         return manifest if access.can_see_env(self.namespace) else mapping(copies.masked(manifest))
-
-
-class Tally(models.Model):
-    """How many jobs share these values, so that counting does not read all of history."""
-
-    BY = ("namespace", "kind", "queue", "owner", "state")
-
-    cluster = models.ForeignKey(Cluster, models.PROTECT, related_name="+", db_index=False)
-    namespace = models.TextField()
-    kind = models.TextField()
-    queue = models.TextField(blank=True)
-    owner = models.TextField(blank=True)
-    state = models.TextField()
-    jobs = models.IntegerField()
-
-    objects = ScopedQuerySet["Tally"].as_manager()
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["namespace", "kind", "queue", "owner", "state", "cluster"], name="one_tally_per_group"
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.jobs} {self.state}"
 
 
 class Manifest(models.Model):
