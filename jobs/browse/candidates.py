@@ -4,10 +4,12 @@ A condition that is not understood is passed over, which gives more candidates a
 """
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from string import ascii_lowercase, digits
-from typing import Any
+from typing import Any, cast
 
+from django.core.exceptions import EmptyResultSet
 from django.db import connection
 from django.db.models import Index, Q, QuerySet
 from django.db.models.expressions import RawSQL
@@ -19,6 +21,15 @@ from jobs.browse.index_hints import through
 from jobs.models import Job
 
 _UIDS = Index(fields=["uid"], name="sqlite_autoindex_jobs_job_1")
+_PARTIAL = ("job_with_", "job_preempted")  # Each leaves out the jobs in which one field is empty.
+_INDEXES = [
+    _UIDS,
+    *(
+        each
+        for each in Job._meta.indexes
+        if each.name.startswith(_PARTIAL) or not (each.condition or each.name == "job_by_cohort")
+    ),
+]
 _TRIGRAMS = 12  # More would hardly narrow it.
 _IN_NAMES = f"{ascii_lowercase}{digits}-."  # Kubernetes allows no others.
 _PAIR = re.compile(f"[{re.escape(_IN_NAMES)}]{{2}}")
@@ -43,29 +54,32 @@ class Candidates:
         return through(None, rows).filter(id__in=RawSQL(self.sql, self.params))
 
     def size(self, most: int) -> int:
-        # Or PostgreSQL would hope to reach the limit soon by reading the table.
-        whole = "MATERIALIZED" if database.is_shared() else ""
-        some = f"SELECT 1 FROM found LIMIT {most:d}"
-        with trials.tuned(), connection.cursor() as cursor:
-            cursor.execute(
-                f"WITH found AS {whole} ({self.sql}) SELECT COUNT(*) FROM ({some}) AS c", self.params
-            )
-            return int(cursor.fetchone()[0])
+        """SQLite counts them. PostgreSQL guesses, which it does well, as it would first gather them all."""
+        if database.is_shared():
+            with trials.tuned():
+                return min(most, int(self._ask("EXPLAIN (FORMAT JSON) {}")[0]["Plan"]["Plan Rows"]))
+        return int(self._ask(f"SELECT COUNT(*) FROM ({{}} LIMIT {most:d})"))
+
+    def exist(self) -> bool:
+        # Or PostgreSQL would hope to come upon one soon by reading the table.
+        whole = "MATERIALIZED" * database.is_shared()
+        with trials.tuned():
+            return bool(self._ask(f"WITH found AS {whole} ({{}}) SELECT EXISTS (SELECT 1 FROM found)"))
+
+    def _ask(self, question: str) -> Any:
+        with connection.cursor() as cursor:
+            return cursor.execute(question.format(self.sql), self.params).fetchone()[0]
 
 
-def of(where: Any, but: tuple[str, ...] = ()) -> list[Candidates]:
-    """One for each condition that has an index, but for those on these fields."""
+def of(where: Any, but: Collection[str] = ()) -> list[Candidates]:
+    """One for each index that its conditions can use, but for the whole indexes of these fields."""
     required = list(conditions.required(where))
-    fields = [conditions.field_of(each) for each in required]
-    texts = [
-        each.rhs
-        for each, field in zip(required, fields, strict=True)
-        if field == "name" and each.lookup_name in ("icontains", "startswith")
-    ]
+    fields = set(map(conditions.field_of, required))
+    met = conditions.on(where, fields)
     found = [
-        *(_by_index(field, where) for field in dict.fromkeys(fields) if field and field not in but),
+        *(_by_index(each, where) for each in _INDEXES if _is_usable(each, fields - set(but), met)),
         *(_union(each) for each in required if isinstance(each, WhereNode)),
-        named(texts),
+        named(conditions.texts_in_name(where)),
     ]
     return list(filter(None, found))
 
@@ -74,10 +88,10 @@ def named(texts: list[str]) -> Candidates | None:
     """Those whose name may hold all of these."""
     if long := [text for text in texts if len(text) > 2]:
         if database.is_shared():
-            return Candidates.of(Job.objects.filter(*(Q(name__icontains=text) for text in long)))
+            return Candidates.of(Job.objects.filter(*(Q(name__contains=text) for text in long)))
         steps = ((text, range(0, len(text) - 2, len(text) // _TRIGRAMS + 1)) for text in long)
         return _with_trigrams([text[at : at + 3] for text, places in steps for at in places], " AND ")
-    pair = next(filter(_PAIR.fullmatch, map(str.lower, texts)), None)
+    pair = next(filter(_PAIR.fullmatch, texts), None)
     return _holding(pair) if pair else None
 
 
@@ -85,8 +99,8 @@ def _holding(pair: str) -> Candidates:
     """The index knows only threes, and a longer name has a letter before or after the two."""
     trigrams = [each for letter in _IN_NAMES for each in (letter + pair, pair + letter)]
     if database.is_shared():
-        sql = "SELECT id FROM jobs_job WHERE UPPER(name) LIKE %s AND UPPER(name) LIKE ANY(%s)"
-        longer = Candidates(sql, (f"%{pair.upper()}%", [f"%{each.upper()}%" for each in trigrams]))
+        sql = "SELECT id FROM jobs_job WHERE name LIKE %s AND name LIKE ANY(%s)"
+        longer = Candidates(sql, (f"%{pair}%", [f"%{each}%" for each in trigrams]))
     else:
         longer = _with_trigrams(trigrams, " OR ")
     return _joined([longer, Candidates.of(through("job_by_name", Job.objects.filter(name=pair)))])
@@ -97,17 +111,21 @@ def _with_trigrams(trigrams: list[str], operator: str) -> Candidates:
     return Candidates("SELECT rowid FROM job_names WHERE job_names MATCH %s", (operator.join(quoted),))
 
 
-def _by_index(field: str, where: Any) -> Candidates | None:
-    own = conditions.on(where, [field])
-    if not own or Q(**{f"{field}__in": []}) in own:
+def _is_usable(index: Index, fields: set[str], met: list[Q]) -> bool:
+    return index.condition in met if index.condition else index.fields[0] in fields
+
+
+def _by_index(index: Index, where: Any) -> Candidates | None:
+    if not (index.condition or conditions.on(where, index.fields[:1])):
         return None
-    indexes = [_UIDS, *(each for each in Job._meta.indexes if each.condition in [None, *own])]
-    if not (index := next((each for each in indexes if each.fields[0] == field), None)):
+    rows = through(index.name, Job.objects.filter(*conditions.on(where, index.fields)))
+    if index.condition:  # In its own words: INDEXED BY is checked before the parameters are known.
+        ((lookup, empty),) = cast(Any, index.condition.children)
+        rows = rows.extra(where=[f"{lookup.removesuffix('__gt')} > {empty!r}"])
+    try:
+        return Candidates.of(rows)
+    except EmptyResultSet:
         return None
-    found = Candidates.of(through(index.name, Job.objects.filter(*conditions.on(where, index.fields))))
-    if index.condition:  # INDEXED BY is checked before the parameters are known.
-        return Candidates(f"{found.sql} AND {field} > ''", found.params)
-    return found
 
 
 def _union(either: WhereNode) -> Candidates | None:

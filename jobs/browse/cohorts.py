@@ -1,5 +1,6 @@
 """Finds a query's first jobs cohort by cohort, from one index that has all that a list is filtered by."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from django.db.models import Count, QuerySet, Sum
@@ -9,12 +10,14 @@ from jobs import database
 from jobs.browse import conditions
 from jobs.browse.candidates import Candidates
 from jobs.browse.index_hints import through
-from jobs.models import Cohort, Job
+from jobs.models import Cohort, Job, Tally
 
 Rows = QuerySet[Any, Any]
 
 FIELDS = (*Cohort.BY, "cluster")
 COVERED = next(set(each.fields) for each in Job._meta.indexes if each.name == "job_by_cohort")
+_TALLIED = (*Tally.BY, "cluster")
+_COHORTS_IN_A_TALLY = 10  # About.
 _COLUMNS = [f"{name}_id" if name == "cluster" else name for name in FIELDS]
 
 
@@ -23,14 +26,17 @@ class Size(NamedTuple):
     jobs: int
 
 
-def size(rows: Rows) -> Size:
-    return Size(**_of(rows).aggregate(cohorts=Count("*"), jobs=Sum("jobs", default=0)))
+def sizes(rows: Rows, order: str) -> dict[Any, Size]:
+    """For each value that they have of a cohort's field, in its order. The tallies are fewer to add up."""
+    field, where = order.removeprefix("-"), rows.query.where
+    is_tallied = field in _TALLIED and conditions.on(where, _TALLIED) == conditions.on(where, FIELDS)
+    groups, each = (_of(rows, Tally), _COHORTS_IN_A_TALLY) if is_tallied else (_of(rows), 1)
+    sums = groups.values_list(field).annotate(Count("jobs"), Sum("jobs")).order_by(order)
+    return {value: Size(min(count * each, jobs), jobs) for value, count, jobs in sums}
 
 
-def sizes_by(order: str, rows: Rows) -> dict[Any, Size]:
-    """For each value that they have of a field, in its order."""
-    sums = _of(rows).values_list(order.removeprefix("-")).annotate(Count("jobs"), Sum("jobs"))
-    return {value: Size(*size) for value, *size in sums.order_by(order)}
+def total(some: Iterable[Size]) -> Size:
+    return Size(*map(sum, zip(Size(0, 0), *some, strict=True)))
 
 
 def first(rows: Rows, most: int) -> Candidates:
@@ -55,5 +61,5 @@ def first(rows: Rows, most: int) -> Candidates:
     )
 
 
-def _of(rows: Rows) -> Rows:
-    return Cohort.objects.filter(*conditions.on(rows.query.where, FIELDS), jobs__gt=0)
+def _of(rows: Rows, model: type[Cohort | Tally] = Cohort) -> Rows:
+    return model.objects.filter(*conditions.on(rows.query.where, FIELDS), jobs__gt=0)

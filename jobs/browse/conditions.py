@@ -34,6 +34,11 @@ def named(where: WhereNode) -> set[str]:
     return set(map(field_of, where.leaves()))
 
 
+def texts_in_name(where: WhereNode) -> list[str]:
+    own = (each for each in required(where) if field_of(each) == "name")
+    return [each.rhs for each in own if each.lookup_name in ("contains", "startswith")]
+
+
 def bounds(where: WhereNode, field: str) -> tuple[Any, Any]:
     """The least and the greatest value that they leave a field, or None."""
     own = [each for each in required(where) if field_of(each) == field]

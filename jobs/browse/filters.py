@@ -137,7 +137,6 @@ class GroupFilter(SharedFilter):
 
 
 class JobFilter(GroupFilter):
-    SEARCHED = ("name",)  # And the fields of the vocabulary.
     ORDERINGS = (
         *("-created_at", "name", "namespace", "state", "kind", "owner", "queue", "priority", "gpus"),
         *("started_at", "finished_at"),
@@ -158,12 +157,12 @@ class JobFilter(GroupFilter):
         return known.vocabulary()
 
     def mentioning(self, word: str) -> Q:
-        matches = Q()
+        word, matches = word.lower(), Q()  # Kubernetes allows no capital in a name.
         for field, values in self.vocabulary.items():
-            if found := [each for each in values if word.lower() in each.lower()]:
+            if found := [each for each in values if word in each.lower()]:
                 matches |= _among(field, *found)
         # Without the name, cohorts can answer it.
-        return matches if matches and not known.is_in_a_name(word) else super().mentioning(word) | matches
+        return matches if matches and not known.is_in_a_name(word) else Q(name__contains=word) | matches
 
     def by_preemption(self, rows: Rows, name: str, value: bool) -> Rows:
         return rows.filter(preemptions__gt=0) if value else rows.filter(preemptions=0)

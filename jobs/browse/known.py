@@ -40,7 +40,7 @@ def vocabulary() -> dict[str, list[str]]:
 def is_in_a_name(word: str) -> bool:
     """It may say so wrongly, but never denies it wrongly."""
     found = candidates.named([word])
-    return not found or bool(found.size(1))
+    return not found or found.exist()
 
 
 def earliest_creation(finished: datetime) -> datetime:

@@ -10,7 +10,8 @@ from contextlib import AbstractContextManager, nullcontext
 from itertools import accumulate
 from typing import Any, TypeVar
 
-from django.db.models import QuerySet
+from django.db import connection
+from django.db.models import Q, QuerySet
 
 from jobs import database
 from jobs.browse import candidates, cohorts, conditions, known, trials
@@ -26,7 +27,7 @@ FEW = 2500
 _MOMENT = 2.5
 _QUICK = 10
 _FOR_A_ROW = 0.004
-_FOR_A_COHORT = 0.002
+_FOR_A_COHORT = {"sqlite": 0.002, "postgresql": 0.012}
 _FOR_AN_INDEX_ENTRY = 0.0003
 
 _WALKED = {each.fields[0]: each.name for each in reversed(Job._meta.indexes) if not each.condition}
@@ -56,7 +57,7 @@ def _read(rows: Rows, most: int, read: Callable[[Rows], Answer]) -> Answer:
     with _for_a_moment(most, may_sort=False):
         return read(_walk(rows)[:most] if rows.ordered else cohorts.first(rows, most).among(rows))
     if _order(rows) not in Cohort.BY:
-        return _measured(rows, most, read, ways, cohorts.size(rows))
+        return _measured(rows, most, read, ways, cohorts.total(cohorts.sizes(rows, "state").values()))
     return _value_by_value(rows, most, read, ways)
 
 
@@ -71,14 +72,14 @@ def _for_a_moment(most: int, may_sort: bool = True) -> AbstractContextManager[No
 
 def _value_by_value(rows: Rows, most: int, read: Callable[[Rows], Any], ways: list[Candidates]) -> Any:
     """Filters go together: a walk by owner would pass every job of those who never use the namespace."""
-    sizes = cohorts.sizes_by(str(rows.query.order_by[0]), rows)
+    sizes = cohorts.sizes(rows, str(rows.query.order_by[0]))
     before = accumulate((each.jobs for each in sizes.values()), initial=0)
     # The first values fill the page, unless other conditions drop their jobs.
     leading = tuple(value for value, jobs in zip(sizes, before, strict=False) if jobs < most)
     found: list[Any] = []
     for some in dict.fromkeys([leading, tuple(sizes)]):
         if some and len(found) < most:
-            size = cohorts.Size(*map(sum, zip(*map(sizes.__getitem__, some), strict=True)))
+            size = cohorts.total(sizes[value] for value in some)
             found = _measured(rows.filter(**{f"{_order(rows)}__in": some}), most, read, ways, size)
     return found
 
@@ -104,7 +105,7 @@ def _cost_of_cohorts(rows: Rows, most: int, size: cohorts.Size) -> float:
     )
     if {*named, _order(rows)} <= {*cohorts.FIELDS, "created_at", "id", ""}:  # It leaves each one early.
         jobs = min(jobs, size.cohorts * most)
-    return size.cohorts * _FOR_A_COHORT + jobs * (
+    return size.cohorts * _FOR_A_COHORT[connection.vendor] + jobs * (
         _FOR_AN_INDEX_ENTRY if named <= cohorts.COVERED else _FOR_A_ROW
     )
 
@@ -120,6 +121,12 @@ def _first_of(some: Candidates, rows: Rows, most: int) -> Candidates:
 
 
 def _walk(rows: Rows) -> Rows:
+    if _order(rows) == "name" and (texts := conditions.texts_in_name(rows.query.where)):
+        # The names with a word lie together, and PostgreSQL would read the row of each before them.
+        order = str(rows.query.order_by[0])
+        names = through("job_by_name", Job.objects.filter(*(Q(name__contains=each) for each in texts)))
+        start = names.order_by(order).values("name")[:1]
+        rows = rows.filter(**{"name__lte" if order.startswith("-") else "name__gte": start})
     return through(_WALKED[_order(rows)], rows)
 
 

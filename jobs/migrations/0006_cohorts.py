@@ -24,6 +24,7 @@ _STATISTICS = [
 def add(apps: Any, editor: Any) -> None:
     if editor.connection.vendor == "postgresql":
         editor.execute(_WAIT.format("started_at - created_at"))
+        _index_names(editor, "name")
         return
     editor.execute(_WAIT.format("julianday(started_at) - julianday(created_at)"))
     for row in _STATISTICS:
@@ -33,6 +34,16 @@ def add(apps: Any, editor: Any) -> None:
 
 def remove(apps: Any, editor: Any) -> None:
     editor.execute("DROP INDEX IF EXISTS job_wait")
+    if editor.connection.vendor == "postgresql":
+        _index_names(editor, "UPPER(name)")
+
+
+def _index_names(editor: Any, spelt: str) -> None:
+    """Where the extension was to be had."""
+    with editor.connection.cursor() as cursor:
+        if cursor.execute("SELECT to_regclass('job_names')").fetchone()[0]:
+            editor.execute("DROP INDEX job_names")
+            editor.execute(f"CREATE INDEX job_names ON jobs_job USING gin ({spelt} gin_trgm_ops)")
 
 
 class Migration(migrations.Migration):
