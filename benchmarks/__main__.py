@@ -119,9 +119,11 @@ def _past(plane: ControlPlane, env: dict[str, str], count: int) -> None:
         [sys.executable, "-m", "benchmarks.past", str(count), identify(plane.client)], env=env, check=True
     )
     with serving(plane.kubeconfig, env) as server:
-        _table(f"With {count:,} past jobs", server).requests(
-            lists.catalogue(server) | requests.of_history(server)
-        )
+        table = _table(f"With {count:,} past jobs", server)
+        for name, drawn in lists.at_random(server).items():
+            seconds = [requests.once(each) for each in drawn]
+            table.row(f"{name} (the slowest of {len(drawn)} took {max(seconds) * 1000:,.0f} ms)", seconds)
+        table.requests(lists.catalogue(server) | requests.of_history(server))
         print(f"\nPeak memory: {server.peak_megabytes():.0f} MB.")
 
 

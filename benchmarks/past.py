@@ -19,7 +19,7 @@ from typing import Any
 import django
 import orjson
 
-_MODELS = (
+MODELS = (
     "llama-sft",
     "resnet",
     "whisper-finetune",
@@ -29,12 +29,12 @@ _MODELS = (
     "sweep",
     "eval",
 )
-_KINDS = {"Job.batch": 10, "PyTorchJob.kubeflow.org": 6, "TFJob.kubeflow.org": 2, "MPIJob.kubeflow.org": 1}
-_GPU_TYPES = ("a100", "h100", "l4", "t4")
-_FAILURES = {"Error": 10, "OOMKilled": 5, "Evicted": 2, "DeadlineExceeded": 1}
-_OWNERS, _NODES = 300, 200
-_NAMESPACES = ("nlp", "vision", "speech", *(f"team-{n}" for n in range(3, 40)))
-_OWNER_WEIGHTS = list(accumulate(1 / rank for rank in range(1, _OWNERS + 1)))
+KINDS = {"Job.batch": 10, "PyTorchJob.kubeflow.org": 6, "TFJob.kubeflow.org": 2, "MPIJob.kubeflow.org": 1}
+GPU_TYPES = ("a100", "h100", "l4", "t4")
+FAILURES = {"Error": 10, "OOMKilled": 5, "Evicted": 2, "DeadlineExceeded": 1}
+OWNERS, NODES = 300, 200
+NAMESPACES = ("nlp", "vision", "speech", *(f"team-{n}" for n in range(3, 40)))
+_OWNER_WEIGHTS = list(accumulate(1 / rank for rank in range(1, OWNERS + 1)))
 _CHUNK = 5000
 
 Steps = list[tuple[str, str, datetime]]
@@ -44,15 +44,15 @@ def _jobs(count: int) -> Iterator[tuple[SimpleNamespace, Steps]]:
     chance, end = random.Random(6), datetime.now(UTC).replace(microsecond=0) - timedelta(days=4)
     for index in range(count):
         # People keep to their own habits, mostly.
-        (owner,) = chance.choices(range(_OWNERS), cum_weights=_OWNER_WEIGHTS)
+        (owner,) = chance.choices(range(OWNERS), cum_weights=_OWNER_WEIGHTS)
         source, queue, priority, gpu_type = _habit(owner * 7 + chance.choice((0, 0, 0, 0, 0, 0, 1, 1, 2, 3)))
         gpus = chance.choice((0, 1, 1, 1, 2, 4, 8, 8, 32))
         steps = _steps(chance, end - timedelta(seconds=round(361 * 86400 * (1 - index / count))))
         state, reason, finished = steps[-1]
         job = SimpleNamespace(
             uid=str(uuid.UUID(int=chance.getrandbits(128))),
-            name=f"{chance.choice(_MODELS)}-{chance.getrandbits(24):06x}",
-            namespace=_NAMESPACES[owner % len(_NAMESPACES)],
+            name=f"{chance.choice(MODELS)}-{chance.getrandbits(24):06x}",
+            namespace=NAMESPACES[owner % len(NAMESPACES)],
             source=source,
             kind=source.partition(".")[0],
             api_version=f"{source.partition('.')[2]}/v1",
@@ -64,7 +64,7 @@ def _jobs(count: int) -> Iterator[tuple[SimpleNamespace, Steps]]:
             gpu_type=gpu_type if gpus else "",
             state=state,
             reason=reason,
-            failed_node=f"gpu-{7 if chance.random() < 0.05 else chance.randrange(_NODES)}" if reason else "",
+            failed_node=f"gpu-{7 if chance.random() < 0.05 else chance.randrange(NODES)}" if reason else "",
             preemptions=sum(reason == "Preempted" for _, reason, _ in steps),
             created_at=steps[0][2],
             started_at=steps[1][2],
@@ -76,9 +76,9 @@ def _jobs(count: int) -> Iterator[tuple[SimpleNamespace, Steps]]:
 @cache
 def _habit(seed: int) -> tuple[str, str, int, str]:
     habit = random.Random(seed)
-    (source,) = habit.choices(list(_KINDS), list(_KINDS.values()))
+    (source,) = habit.choices(list(KINDS), list(KINDS.values()))
     queue, priority = habit.choice(("gpu", "gpu", "batch")), habit.choice((0, 0, 100, 1000))
-    return source, queue, priority, habit.choice(_GPU_TYPES)
+    return source, queue, priority, habit.choice(GPU_TYPES)
 
 
 def _steps(chance: random.Random, moment: datetime) -> Steps:
@@ -88,7 +88,7 @@ def _steps(chance: random.Random, moment: datetime) -> Steps:
             steps.append((state, "Preempted" if state == "Queued" and steps else "", moment))
             moment += timedelta(seconds=min(round(chance.lognormvariate(typical, 1.6)), 80_000))
     (state,) = chance.choices(("Succeeded", "Failed", "Cancelled"), (78, 15, 7))
-    (reason,) = chance.choices(list(_FAILURES), list(_FAILURES.values()))
+    (reason,) = chance.choices(list(FAILURES), list(FAILURES.values()))
     return [*steps, (state, reason if state == "Failed" else "", moment)]
 
 
@@ -118,6 +118,35 @@ def _insert(model: Any, rows: list[dict[str, Any]]) -> None:
             some = plain[start : start + at_once]
             statement = f"INSERT INTO {table} VALUES {', '.join([marks] * len(some))}"
             connection.connection.execute(statement, list(chain.from_iterable(some)))
+
+
+def add_evidence() -> None:
+    """A pod, a queue entry and an audit entry for each job."""
+    from django.db import connection
+
+    from jobs.models import AuditEntry, Pod, QueueEntry
+
+    same = {name: name for name in ("cluster_id", "namespace", "uid")}
+    theirs = same | {name: name for name in ("source", "created_at", "deleted_at")} | {"job_uid": "uid"}
+    copies: dict[Any, dict[str, str]] = {
+        Pod: theirs | {"name": "name || '-worker-0'", "phase": "'Succeeded'", "node": "failed_node"},
+        QueueEntry: theirs | {"name": "'job-' || name", "queue": "queue", "in_line_since": "created_at"},
+        AuditEntry: same
+        | {"at": "created_at", "name": "name", "username": "owner", "via": "'api'", "outcome": "'done'"}
+        | {"action": "CASE state WHEN 'Cancelled' THEN 'cancel' ELSE 'create' END"},
+    }
+    for model, copied in copies.items():
+        usual = {
+            each.column: each.get_db_prep_save(each.get_default(), connection)
+            for each in model._meta.concrete_fields
+            if each.column not in ("id", *copied)
+        }
+        columns = ", ".join(map(connection.ops.quote_name, [*copied, *usual]))
+        values = ", ".join([*copied.values(), *["%s"] * len(usual)])
+        connection.cursor().execute(
+            f"INSERT INTO {model._meta.db_table} ({columns}) SELECT {values} FROM jobs_job ORDER BY id",
+            list(usual.values()),
+        )
 
 
 def seed(count: int, identity: str) -> None:
@@ -156,6 +185,7 @@ def seed(count: int, identity: str) -> None:
             _insert(Transition, transitions)
             usage.save()
             recount(cluster.id, added=(job for job, _ in chunk))
+    add_evidence()
     if connection.vendor == "postgresql":  # As autovacuum would have, over a year.
         connection.cursor().execute("VACUUM ANALYZE")
 

@@ -84,14 +84,16 @@ def of_schedules(server: Server, uid: str) -> dict[str, Request]:
 
 def timed(request: Request) -> list[float]:
     """The first answer fills caches, and is left out."""
-    seconds = []
-    for _ in range(REPEATS + 1):
-        began = time.perf_counter()
-        response = request()
-        seconds.append(time.perf_counter() - began)
-        if response.status != 200 or b"notice error" in response.data:
-            raise RuntimeError(f"{response.url} answered {response.status}: {response.data[:500]!r}")
-    return seconds[1:]
+    return [once(request) for _ in range(REPEATS + 1)][1:]
+
+
+def once(request: Request) -> float:
+    began = time.perf_counter()
+    response = request()
+    seconds = time.perf_counter() - began
+    if response.status != 200 or b"notice error" in response.data:
+        raise RuntimeError(f"{response.url} answered {response.status}: {response.data[:500]!r}")
+    return seconds
 
 
 def of_history(server: Server) -> dict[str, Request]:

@@ -1,5 +1,6 @@
 """The list of jobs: where is my job?"""
 
+import html
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
@@ -96,7 +97,7 @@ class JobsPage(ByCluster):
 
     def surroundings(self, snapshot: Snapshot) -> dict[str, Any]:
         chosen = ",".join(self.query.getlist("state")).lower()
-        choices = counts.choices(self.access.everywhere)
+        choices, me = counts.choices(self.access.everywhere), self.request.user.get_username()
         return {
             "kept": [(name, value) for name in _NOT_IN_FORM for value in self.query.getlist(name)],
             "tabs": [
@@ -110,7 +111,7 @@ class JobsPage(ByCluster):
             ],
             "columns": [self._column(ordering, label) for ordering, label in COLUMNS.items()],
             "selects": [
-                (name, value, sorted({*values, value} - {""}))
+                (name, value, _options({*values, value} - {"", me if name == "owner" else ""}, value))
                 for name, values in choices.items()
                 for value in [self.query.get(name, "")]
             ],
@@ -134,6 +135,14 @@ class JobsPage(ByCluster):
             "link": self.link(ordering=field if descending else f"-{field}"),
             "sort": "descending" if descending else "ascending",
         }
+
+
+def _options(values: set[str], chosen: str) -> SafeString:
+    """A template takes long over hundreds of owners."""
+    each = (
+        f"<option{' selected' * (value == chosen)}>{html.escape(value)}</option>" for value in sorted(values)
+    )
+    return SafeString("".join(each))
 
 
 def allowed(access: Access, job: Job) -> tuple[type[Action[Job]], ...]:

@@ -17,7 +17,8 @@ class Guarded:
 
     def lookup_allowed(self: Any, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         """Only the list's filters and columns, or a hidden column could be guessed letter by letter."""
-        offered = {getattr(each, "parameter_name", each) for each in self.get_list_filter(request)}
+        filters = (each[0] if isinstance(each, tuple) else each for each in self.get_list_filter(request))
+        offered = {getattr(each, "parameter_name", each) for each in filters}
         return _CHOICE.sub("", lookup) in {*offered, *self.list_display}
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:

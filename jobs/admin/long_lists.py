@@ -1,12 +1,15 @@
 """Lists that grow with history. They page as the pages do, since an offset or a full count reads it all."""
 
+from html import escape
 from typing import Any
 
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.admin.options import IncorrectLookupParameters
+from django.contrib.admin.templatetags.admin_list import result_headers
+from django.contrib.admin.templatetags.admin_urls import add_preserved_filters
+from django.contrib.admin.utils import display_for_value
 from django.contrib.admin.views.main import ORDER_VAR, PAGE_VAR, ChangeList
 from django.http import HttpRequest, QueryDict
-from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from jobs.admin.base import ReadOnlyAdmin
@@ -15,8 +18,8 @@ from jobs.browse.paging import page_of, sorted_by
 from jobs.formats.problems import BadInput
 
 _CHECKBOX = (
-    '<input type="checkbox" name="{}" value="{}" class="action-select" '
-    'aria-label="Select this object for an action - {}">'
+    '<td class="action-checkbox"><input type="checkbox" name="{}" value="{}" class="action-select" '
+    'aria-label="Select this object for an action - {}"></td>'
 )
 
 
@@ -47,13 +50,37 @@ class _CursorList(ChangeList):
         self.full_result_count, self.show_admin_actions = None, True
         self.show_full_result_count = self.can_show_all = self.multi_page = False
 
+    def headers(self) -> list[Any]:
+        return list(result_headers(self))
+
+    def rows(self) -> list[list[SafeString]]:
+        """As Django's own, which take several times longer to make."""
+        place = self.url_for_result(self.model(pk=0))
+        place = add_preserved_filters({"preserved_filters": self.preserved_filters, "opts": self.opts}, place)
+        before, _, after = escape(place).partition("/0/change/")
+        first, *others = (each for each in self.list_display if each != "action_checkbox")
+        has_checkbox = "action_checkbox" in self.list_display
+        return [
+            [
+                SafeString(
+                    _CHECKBOX.format(ACTION_CHECKBOX_NAME, row.pk, escape(str(row))) * has_checkbox
+                    + f'<th><a href="{before}/{row.pk}/change/{after}">{self._cell(row, first)}</a></th>'
+                    + "".join(f"<td>{self._cell(row, column)}</td>" for column in others)
+                )
+            ]
+            for row in self.result_list
+        ]
+
+    def _cell(self, row: Any, column: Any) -> str:
+        value = column(row) if callable(column) else getattr(row, column)
+        if type(value) in (str, int):
+            return escape(str(value)) or "-"
+        return f'<span class="nowrap">{display_for_value(value, "-", isinstance(value, bool))}</span>'
+
 
 class LongListAdmin(ReadOnlyAdmin):
+    change_list_template = "admin/jobs/long_list.html"
     sorted_as: dict[str, str] = {}  # Columns that sort by another field.
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return _CursorList
-
-    def action_checkbox(self, obj: Any) -> SafeString:
-        """Django renders a widget's templates for each row."""
-        return format_html(_CHECKBOX, ACTION_CHECKBOX_NAME, obj.pk, obj)

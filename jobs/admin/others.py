@@ -6,9 +6,10 @@ from django.contrib import admin
 from django.http import HttpRequest
 
 from jobs.actions import QUEUE_ACTIONS
-from jobs.admin.base import ReadOnlyAdmin, SuperusersOnly
+from jobs.admin.base import ReadOnlyAdmin, SuperusersOnly, actor_of
 from jobs.admin.long_lists import LongListAdmin
-from jobs.browse.filters import AuditFilter, PriorityClassFilter, TemplateFilter
+from jobs.browse import known
+from jobs.browse.filters import AuditFilter, EvidenceFilter, PriorityClassFilter, TemplateFilter
 from jobs.models import AuditEntry, Cluster, JobTemplate, Pod, PriorityClass, Queue, QueueEntry
 
 
@@ -19,9 +20,18 @@ class QueueAdmin(ReadOnlyAdmin):
     list_filter = ("kind", "state", "namespace")
 
 
-@admin.register(QueueEntry)
-class QueueEntryAdmin(LongListAdmin):
+class _OfJobsAdmin(LongListAdmin):
+    """Of what each job leaves behind."""
+
+    shared_filter = EvidenceFilter
+    search_help_text = "Words find those still in the cluster. The start of a name finds past ones too."
     ordering = ("-id",)
+    sortable_by = ("name", "created_at")
+    sorted_as = {"created_at": "id"}
+
+
+@admin.register(QueueEntry)
+class QueueEntryAdmin(_OfJobsAdmin):
     list_display = (
         "name",
         "namespace",
@@ -44,9 +54,17 @@ class PriorityClassAdmin(ReadOnlyAdmin):
 
 
 @admin.register(Pod)
-class PodAdmin(LongListAdmin):
-    ordering = ("-id",)
+class PodAdmin(_OfJobsAdmin):
     list_display = ("name", "namespace", "status", "role", "node", "gpus", "restarts", "created_at")
+
+
+class _IndexedValues(admin.AllValuesFieldListFilter):
+    """Django would read the whole log for the choices."""
+
+    def __init__(self, field: Any, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
+        super().__init__(field, request, *args, **kwargs)
+        granted = actor_of(request).access.namespaces if field.name == "namespace" else None
+        self.lookup_choices = granted or known.values_of(field.model, field.name)  # type: ignore[assignment]
 
 
 @admin.register(AuditEntry)
@@ -54,7 +72,13 @@ class AuditAdmin(LongListAdmin):
     shared_filter = AuditFilter
     ordering = ("-at", "-id")
     list_display = ("at", "username", "via", "action", "namespace", "name", "outcome", "message")
-    list_filter = ("action", "outcome", "via", "namespace")
+    list_filter = (
+        ("action", _IndexedValues),
+        "outcome",
+        ("via", _IndexedValues),
+        ("namespace", _IndexedValues),
+    )
+    sortable_by = ("at",)
 
 
 @admin.register(JobTemplate)

@@ -10,7 +10,7 @@ from django.db.models import Model, Q, QuerySet
 from django.http import QueryDict
 from django_filters import CharFilter, DateTimeFilter, Filter, FilterSet, TypedChoiceFilter
 
-from jobs.browse import known
+from jobs.browse import known, planner
 from jobs.formats.problems import BadInput, Problem
 from jobs.kinds.facts import ACTIVE, FINISHED, State
 from jobs.kinds.registry import JOB_KINDS
@@ -180,6 +180,19 @@ class JobFilter(GroupFilter):
 
     def by_schedule(self, rows: Rows, name: str, value: str) -> Rows:
         return rows.filter(Q(schedule_uid=value) | _among("schedule_name", value))
+
+
+class EvidenceFilter(SharedFilter):
+    """For pods and queue entries, of which history holds too many to read."""
+
+    def by_words(self, rows: Rows, name: str, value: str) -> Rows:
+        every, start = rows.model.objects.all(), value.lower()
+        present = super().by_words(every.filter(deleted_at=None), name, value)
+        # Only a range uses the index. No name goes on with so many of the last letter.
+        past = every.filter(name__startswith=start, name__range=(start, start + "z" * 253))
+        if past[planner.FEW :].exists():  # A walk soon meets a page of so many.
+            return rows & (present | every.filter(name__startswith=start))
+        return rows.filter(id__in=present.values("id").union(past.values("id"), all=True))
 
 
 class ScheduleFilter(SharedFilter):

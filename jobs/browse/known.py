@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from django.db import connection
-from django.db.models import Q, QuerySet
+from django.db.models import Model, Q, QuerySet
 
 from jobs import database
 from jobs.browse import candidates, conditions
@@ -13,19 +13,31 @@ from jobs.kinds.facts import EPOCH
 from jobs.models import Job
 
 _LATER = {"started_at", "finished_at"}
-# The reasons are found by stepping through their index from each to the next.
-_VOCABULARY = """
-    WITH RECURSIVE reasons(word) AS (
-        SELECT MIN(reason) FROM jobs_job WHERE reason > ''
-        UNION ALL
-        SELECT (SELECT MIN(reason) FROM jobs_job WHERE reason > word AND reason > '')
-        FROM reasons WHERE word IS NOT NULL
-    )
-    SELECT 'reason', word FROM reasons WHERE word IS NOT NULL
-""" + "".join(
+
+
+def _stepping(table: str, column: str) -> str:
+    """Finds the values by stepping through their index from each to the next. It leaves out the empty one."""
+    return f"""
+        WITH RECURSIVE found(word) AS (
+            SELECT MIN({column}) FROM {table} WHERE {column} > ''
+            UNION ALL
+            SELECT (SELECT MIN({column}) FROM {table} WHERE {column} > word AND {column} > '')
+            FROM found WHERE word IS NOT NULL
+        )
+        SELECT '{column}', word FROM found WHERE word IS NOT NULL
+    """
+
+
+_VOCABULARY = _stepping("jobs_job", "reason") + "".join(
     f" UNION ALL SELECT DISTINCT '{field}', {field} FROM jobs_tally"
     for field in ("namespace", "owner", "kind", "queue")
 )
+
+
+def values_of(model: type[Model], field: str) -> list[str]:
+    """Of a field that has few, and an index."""
+    with connection.cursor() as cursor:
+        return [value for _, value in cursor.execute(_stepping(model._meta.db_table, field)).fetchall()]
 
 
 def vocabulary() -> dict[str, list[str]]:

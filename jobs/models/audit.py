@@ -38,6 +38,10 @@ class AuditEntry(models.Model):
 
     class Meta:
         verbose_name_plural = "audit log"
+        indexes = [
+            models.Index(fields=[field, "at"], name=f"audit_by_{field}")
+            for field in ("namespace", "username", "action", "outcome", "via", "name")
+        ]
 
     def __str__(self) -> str:
         return f"{self.username}: {self.action} {self.namespace}/{self.name}"

@@ -204,7 +204,7 @@ class Pod(Mirrored):
     objects = ScopedQuerySet["Pod"].as_manager()
 
     class Meta(Mirrored.Meta):
-        indexes = [present_index("pod_present")]
+        indexes = [present_index("pod_present"), models.Index(fields=["name"], name="pod_by_name")]
 
     @property
     def status(self) -> str:

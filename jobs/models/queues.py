@@ -86,6 +86,8 @@ class QueueEntry(Mirrored):
         verbose_name_plural = "queue entries"
         indexes = [
             present_index("entry_present"),
+            models.Index(fields=["name"], name="entry_by_name"),
+            models.Index(fields=["id"], condition=models.Q(in_line=True), name="entry_in_line"),
             models.Index(
                 fields=[
                     "cluster",
