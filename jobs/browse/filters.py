@@ -186,7 +186,8 @@ class EvidenceFilter(SharedFilter):
     """For pods and queue entries, of which history holds too many to read."""
 
     def by_words(self, rows: Rows, name: str, value: str) -> Rows:
-        every, start = rows.model.objects.all(), value.lower()
+        every: Rows = rows.model.objects.all()
+        start = value.lower()
         present = super().by_words(every.filter(deleted_at=None), name, value)
         # Only a range uses the index. No name goes on with so many of the last letter.
         past = every.filter(name__startswith=start, name__range=(start, start + "z" * 253))
