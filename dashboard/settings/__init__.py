@@ -122,6 +122,7 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": f"{PATH_PREFIX}/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
+    "SWAGGER_UI_SETTINGS": {"deepLinking": False},  # It puts a link inside each button.
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }

@@ -13,11 +13,18 @@ from jobs.browse.filters import AuditFilter, EvidenceFilter, PriorityClassFilter
 from jobs.models import AuditEntry, Cluster, JobTemplate, Pod, PriorityClass, Queue, QueueEntry
 
 
+class _NamespaceFilter(admin.AllValuesFieldListFilter):
+    """Without the empty one of a cluster-wide row, which would be a link with no text."""
+
+    def choices(self, changelist: Any) -> Any:
+        return (each for each in super().choices(changelist) if each["display"])
+
+
 @admin.register(Queue)
 class QueueAdmin(ReadOnlyAdmin):
     shared_actions = QUEUE_ACTIONS
     list_display = ("name", "namespace", "kind", "parent", "state", "waiting", "admitted")
-    list_filter = ("kind", "state", "namespace")
+    list_filter = ("kind", "state", ("namespace", _NamespaceFilter))
 
 
 class _OfJobsAdmin(LongListAdmin):

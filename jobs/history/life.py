@@ -18,6 +18,7 @@ class Phase(StrEnum):
     RUNNING = "running"
     SUSPENDED = "suspended"
     PREEMPTED = "preempted"
+    FAILED = "failed"  # Until its operator took that back.
     UNSEEN = "unseen"  # While nobody watched, where the cluster does not say.
 
 
@@ -26,6 +27,7 @@ _PHASES: dict[str, Phase] = {
     State.QUEUED: Phase.QUEUED,
     State.PENDING: Phase.STARTING,
     State.RUNNING: Phase.RUNNING,
+    State.FAILED: Phase.FAILED,
 }
 
 

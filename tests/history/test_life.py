@@ -132,6 +132,13 @@ def test_a_suspension_seen_late_has_the_clusters_time(feed, clock):
     assert feed.job(job).state_since == START + timedelta(hours=2)
 
 
+def test_a_failure_that_is_taken_back_is_not_a_suspension():
+    states = (State.RUNNING, State.FAILED, State.RUNNING)
+    steps = [Step(state, "", START + timedelta(hours=hour), 1, 1) for hour, state in enumerate(states)]
+    life = life_of(Job(created_at=START), steps, START + timedelta(hours=3))
+    assert [spell.phase for spell in life.spells] == ["running", "failed", "running"]
+
+
 moments = st.integers(0, 1000).map(lambda seconds: START + timedelta(seconds=seconds))
 steps = st.builds(
     Step, st.sampled_from(State), st.sampled_from(["", "Preempted"]), moments, st.integers(0, 8), st.just(1)
