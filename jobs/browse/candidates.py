@@ -20,6 +20,7 @@ from jobs.browse import conditions, trials
 from jobs.browse.index_hints import through
 from jobs.models import Job
 
+FOR_A_ROW = 0.004  # Milliseconds, to read one by its id.
 _UIDS = Index(fields=["uid"], name="sqlite_autoindex_jobs_job_1")
 _PARTIAL = ("job_with_", "job_preempted")  # Each leaves out the jobs in which one field is empty.
 _INDEXES = [
@@ -30,7 +31,6 @@ _INDEXES = [
         if each.name.startswith(_PARTIAL) or not (each.condition or each.name == "job_by_cohort")
     ),
 ]
-_TRIGRAMS = 12  # More would hardly narrow it.
 _IN_NAMES = f"{ascii_lowercase}{digits}-."  # Kubernetes allows no others.
 _PAIR = re.compile(f"[{re.escape(_IN_NAMES)}]{{2}}")
 
@@ -79,20 +79,21 @@ def of(where: Any, but: Collection[str] = ()) -> list[Candidates]:
     found = [
         *(_by_index(each, where) for each in _INDEXES if _is_usable(each, fields - set(but), met)),
         *(_union(each) for each in required if isinstance(each, WhereNode)),
-        named(conditions.texts_in_name(where)),
+        *named(conditions.texts_in_name(where)),
     ]
     return list(filter(None, found))
 
 
-def named(texts: list[str]) -> Candidates | None:
-    """Those whose name may hold all of these."""
-    if long := [text for text in texts if len(text) > 2]:
-        if database.is_shared():
-            return Candidates.of(Job.objects.filter(*(Q(name__contains=text) for text in long)))
-        steps = ((text, range(0, len(text) - 2, len(text) // _TRIGRAMS + 1)) for text in long)
-        return _with_trigrams([text[at : at + 3] for text, places in steps for at in places], " AND ")
-    pair = next(filter(_PAIR.fullmatch, texts), None)
-    return _holding(pair) if pair else None
+def named(texts: list[str]) -> list[Candidates]:
+    """Each has those whose name may hold all of these."""
+    pairs = [_holding(text) for text in texts if _PAIR.fullmatch(text)]
+    if not (long := [text for text in texts if len(text) > 2]):
+        return pairs
+    if database.is_shared():
+        return [*pairs, Candidates.of(Job.objects.filter(*(Q(name__contains=text) for text in long)))]
+    # The ends and the middle of each. More would cost more than they save.
+    places = ((text, (len(text) - 3) * part // 3) for text in long for part in range(4))
+    return [*pairs, _with_trigrams(sorted({text[at : at + 3] for text, at in places}), " AND ")]
 
 
 def _holding(pair: str) -> Candidates:

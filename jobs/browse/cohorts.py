@@ -1,24 +1,29 @@
-"""Finds a query's first jobs cohort by cohort, from one index that has all that a list is filtered by."""
+"""Reads a query's jobs cohort by cohort, from one index that has nearly all that a list is filtered by."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from django.db import connection
 from django.db.models import Count, QuerySet, Sum
 from django.db.models.expressions import RawSQL
 
 from jobs import database
-from jobs.browse import conditions
-from jobs.browse.candidates import Candidates
+from jobs.browse import conditions, known, trials
+from jobs.browse.candidates import FOR_A_ROW, Candidates
 from jobs.browse.index_hints import through
 from jobs.models import Cohort, Job, Tally
 
 Rows = QuerySet[Any, Any]
 
 FIELDS = (*Cohort.BY, "cluster")
-COVERED = next(set(each.fields) for each in Job._meta.indexes if each.name == "job_by_cohort")
 _TALLIED = (*Tally.BY, "cluster")
-_COHORTS_IN_A_TALLY = 10  # About.
-_COLUMNS = [f"{name}_id" if name == "cluster" else name for name in FIELDS]
+_COLUMNS = [*Cohort.BY, "cluster_id"]
+_COVERED = next(set(each.fields) for each in Job._meta.indexes if each.name == "job_by_cohort")
+_IN_A_TALLY = 10  # About.
+# In milliseconds.
+_FOR_A_COHORT = {"sqlite": 0.002, "postgresql": 0.008}
+_FOR_AN_ENTRY = 0.0003
 
 
 class Size(NamedTuple):
@@ -26,40 +31,74 @@ class Size(NamedTuple):
     jobs: int
 
 
-def sizes(rows: Rows, order: str) -> dict[Any, Size]:
-    """For each value that they have of a cohort's field, in its order. The tallies are fewer to add up."""
-    field, where = order.removeprefix("-"), rows.query.where
-    is_tallied = field in _TALLIED and conditions.on(where, _TALLIED) == conditions.on(where, FIELDS)
-    groups, each = (_of(rows, Tally), _COHORTS_IN_A_TALLY) if is_tallied else (_of(rows), 1)
-    sums = groups.values_list(field).annotate(Count("jobs"), Sum("jobs")).order_by(order)
-    return {value: Size(min(count * each, jobs), jobs) for value, count, jobs in sums}
-
-
 def total(some: Iterable[Size]) -> Size:
     return Size(*map(sum, zip(Size(0, 0), *some, strict=True)))
 
 
+def at_most(rows: Rows) -> Size:
+    """From the tallies, which are fewer to add up."""
+    return total(_sizes(rows, "state", Tally).values())
+
+
+def sizes(rows: Rows, order: str) -> dict[Any, Size]:
+    """For each value that they have of a cohort's field, in its order."""
+    where = rows.query.where
+    is_tallied = conditions.on(where, _TALLIED) == conditions.on(where, FIELDS)
+    return _sizes(rows, order, Tally if is_tallied and order.removeprefix("-") in _TALLIED else Cohort)
+
+
+def cost(rows: Rows, size: Size, most: int | None = None) -> float:
+    """Of finding the first few or all of them, in milliseconds."""
+    where, order = rows.query.where, {str(each).removeprefix("-") for each in rows.query.order_by}
+    named = conditions.named(where)
+    jobs = size.jobs * known.share_created(*conditions.bounds(where, "created_at"))
+    if most and named | order <= {*FIELDS, "created_at", "id"}:  # Each cohort is left early.
+        jobs = min(jobs, size.cohorts * most)
+    for_a_job = _FOR_AN_ENTRY if named <= _COVERED else FOR_A_ROW
+    return size.cohorts * _FOR_A_COHORT[connection.vendor] + jobs * for_a_job
+
+
 def first(rows: Rows, most: int) -> Candidates:
     """Exactly those of `rows[:most]`."""
-    groups, values = _of(rows).values(*_COLUMNS).query.sql_with_params()
     order = [str(each) for each in rows.query.order_by]
-    same = {name: RawSQL(f"cohort.{name}", ()) for name in _COLUMNS}
-    members = conditions.without(rows, FIELDS).filter(**same)
-    if not database.is_shared():
-        # In a cross join SQLite leaves a cohort as soon as its next job is past the last one wanted.
-        sql, params = through("job_by_cohort", members).values("id")[:most].query.sql_with_params()
-        return Candidates(
-            sql.replace(" FROM ", f" FROM ({groups}) AS cohort CROSS JOIN ", 1), (*values, *params)
-        )
     keys = dict.fromkeys(["id", *(each.removeprefix("-") for each in order)])
-    sql, params = members.values(*keys)[:most].query.sql_with_params()
+    if not database.is_shared():
+        return Candidates(*_joined(rows, _members(rows).values("id")[:most]))
+    sql, params = _joined(rows, _members(rows).values(*keys)[:most], "job.id")
     merged = ", ".join(f"job.{each.removeprefix('-')}{' DESC' * each.startswith('-')}" for each in order)
-    return Candidates(
-        f"SELECT job.id FROM ({groups}) AS cohort, LATERAL ({sql}) AS job "
-        f"{merged and f'ORDER BY {merged}'} LIMIT {most:d}",
-        (*values, *params),
-    )
+    return Candidates(f"{sql} {merged and f'ORDER BY {merged}'} LIMIT {most:d}", params)
 
 
-def _of(rows: Rows, model: type[Cohort | Tally] = Cohort) -> Rows:
-    return model.objects.filter(*conditions.on(rows.query.where, FIELDS), jobs__gt=0)
+def states(rows: Rows) -> Counter[str]:
+    sql, params = _joined(rows, _members(rows.order_by()).values("state"), "job.state")
+    with trials.tuned(), connection.cursor() as cursor:
+        cursor.execute(f"SELECT state, COUNT(*) FROM ({sql}) AS found GROUP BY state", params)
+        return Counter(dict(cursor.fetchall()))
+
+
+def _members(rows: Rows) -> Rows:
+    # The plus keeps SQLite from seeking by a condition on the cohorts in place of the cohort's own value.
+    same = {name: RawSQL(f"{'+' * (not database.is_shared())}cohort.{name}", ()) for name in _COLUMNS}
+    return through("job_by_cohort", conditions.without(rows, FIELDS).filter(**same))
+
+
+def _joined(rows: Rows, members: Rows, column: str = "") -> tuple[str, tuple[Any, ...]]:
+    groups, values = _groups(rows, Cohort).values(*_COLUMNS).query.sql_with_params()
+    sql, params = members.query.sql_with_params()
+    if database.is_shared():  # The offset keeps it a loop over the cohorts.
+        return f"SELECT {column} FROM ({groups}) AS cohort, LATERAL ({sql} OFFSET 0) AS job", (
+            *values,
+            *params,
+        )
+    # In a cross join SQLite leaves a cohort as soon as its next job is past the last one wanted.
+    return sql.replace(" FROM ", f" FROM ({groups}) AS cohort CROSS JOIN ", 1), (*values, *params)
+
+
+def _sizes(rows: Rows, order: str, model: type[Cohort | Tally]) -> dict[Any, Size]:
+    sums = _groups(rows, model).values_list(order.removeprefix("-")).annotate(Count("jobs"), Sum("jobs"))
+    each = _IN_A_TALLY if model is Tally else 1
+    return {value: Size(min(count * each, jobs), jobs) for value, count, jobs in sums.order_by(order)}
+
+
+def _groups(rows: Rows, model: type[Cohort | Tally]) -> Rows:
+    return model.objects.filter(*conditions.on(rows.query.where, (*model.BY, "cluster")), jobs__gt=0)

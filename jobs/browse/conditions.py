@@ -34,6 +34,20 @@ def named(where: WhereNode) -> set[str]:
     return set(map(field_of, where.leaves()))
 
 
+def tightened(rows: QuerySet[Any, Any]) -> QuerySet[Any, Any]:
+    """Without the bounds on a time that others outdo, since SQLite would seek by the first that it finds."""
+    rows, where = rows.all(), rows.query.where
+
+    def is_loose(node: Any) -> bool:
+        if not (field_of(node).endswith("_at") and node.lookup_name in ("gt", "gte", "lt", "lte")):
+            return False
+        least, greatest = bounds(where, field_of(node))
+        return bool(node.rhs != (least if node.lookup_name.startswith("gt") else greatest))
+
+    rows.query.where = WhereNode([each for each in required(where) if not is_loose(each)])
+    return rows
+
+
 def texts_in_name(where: WhereNode) -> list[str]:
     own = (each for each in required(where) if field_of(each) == "name")
     return [each.rhs for each in own if each.lookup_name in ("contains", "startswith")]
@@ -41,7 +55,7 @@ def texts_in_name(where: WhereNode) -> list[str]:
 
 def bounds(where: WhereNode, field: str) -> tuple[Any, Any]:
     """The least and the greatest value that they leave a field, or None."""
-    own = [each for each in required(where) if field_of(each) == field]
+    own = [each for each in required(where) if field and field_of(each) == field]
     return (
         max((each.rhs for each in own if each.lookup_name in ("exact", "gt", "gte")), default=None),
         min((each.rhs for each in own if each.lookup_name in ("exact", "lt", "lte")), default=None),

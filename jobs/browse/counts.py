@@ -41,7 +41,7 @@ def in_states(access: Access, query: QueryDict, page: Page, groups: Sequence[Col
         return [sum(row.state in group for row in page.rows) for group in groups]
     filters = {name: query[name] for name in JobFilter.base_filters if name != "state" and query.get(name)}
     jobs = JobFilter.narrow(Job.objects.visible_to(access), filters)
-    if (exact := tallied(jobs)) is not None:
+    if (exact := _exactly(jobs)) is not None:
         return [sum(exact[state] for state in group) for group in groups]
     seen, settled, found = Counter[str](), set[str](), []
     for group in groups:
@@ -55,8 +55,13 @@ def in_states(access: Access, query: QueryDict, page: Page, groups: Sequence[Col
 
 
 def of(rows: QuerySet[Any]) -> int:
-    exact = tallied(rows) if rows.model is Job else None
+    exact = _exactly(rows) if rows.model is Job else None
     return _capped(planner.count(rows, MOST + 1)) if exact is None else exact.total()
+
+
+def _exactly(jobs: QuerySet[Job]) -> Counter[str] | None:
+    found = tallied(jobs)
+    return planner.states(jobs) if found is None else found
 
 
 def _capped(number: int) -> int:

@@ -51,8 +51,7 @@ def vocabulary() -> dict[str, list[str]]:
 
 def is_in_a_name(word: str) -> bool:
     """It may say so wrongly, but never denies it wrongly."""
-    found = candidates.named([word])
-    return not found or found.exist()
+    return all(each.exist() for each in candidates.named([word]))
 
 
 def earliest_creation(finished: datetime) -> datetime:
@@ -69,7 +68,10 @@ def bounded(rows: QuerySet[Any, Any], field: str) -> QuerySet[Any, Any]:
     """The same rows, with the bounds that their creation sets on a later time, to keep a walk short."""
     where = rows.query.where
     created = conditions.bounds(where, "created_at")
-    if not (any(created) and Q(**{f"{field}__isnull": False}) in conditions.on(where, {field} & _LATER)):
+    has_it = any(conditions.bounds(where, field)) or Q(**{f"{field}__isnull": False}) in conditions.on(
+        where, [field]
+    )
+    if not (field in _LATER and has_it and any(created)):
         return rows
     limits = zip(("gte", "lte"), created, _lags(field), strict=True)
     return rows.filter(**{f"{field}__{side}": _shifted(at, lag) for side, at, lag in limits if at})

@@ -1,21 +1,21 @@
 """Reads the first few jobs of any filter in any order, without reading all of history.
 
-Neither database can tell which way is quick when filters go together, so its own gets only a moment. So does
-a walk along the order, unless some condition leaves few candidates. After that the ways are measured, and a
-walk gets half as long as the best of them would take. Every way gives the same rows.
+Neither database can tell which way is quick when filters go together, so its own gets only a moment. Next
+come the cohorts that match, or the candidates of one condition, if they are few. Failing that, a walk along
+the order gets a moment, and then half as long as the best other way would take. All give the same rows.
 """
 
+from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from itertools import accumulate
 from typing import Any, TypeVar
 
-from django.db import connection
 from django.db.models import Q, QuerySet
 
 from jobs import database
 from jobs.browse import candidates, cohorts, conditions, known, trials
-from jobs.browse.candidates import Candidates
+from jobs.browse.candidates import FOR_A_ROW, Candidates
 from jobs.browse.index_hints import through
 from jobs.models import Cohort, Job
 
@@ -25,10 +25,7 @@ Answer = TypeVar("Answer")
 FEW = 2500
 # In milliseconds.
 _MOMENT = 2.5
-_QUICK = 10
-_FOR_A_ROW = 0.004
-_FOR_A_COHORT = {"sqlite": 0.002, "postgresql": 0.012}
-_FOR_AN_INDEX_ENTRY = 0.0003
+QUICK = 10
 
 _WALKED = {each.fields[0]: each.name for each in reversed(Job._meta.indexes) if not each.condition}
 
@@ -47,10 +44,21 @@ def values(rows: Rows, field: str, most: int) -> list[Any]:
     return _read(rows.order_by(), most, lambda some: database.columns(some, field)[0])
 
 
+def states(rows: Rows) -> Counter[str] | None:
+    """How many jobs are in each, unless that would take long to find out."""
+    rows = conditions.tightened(rows)
+    return cohorts.states(rows) if cohorts.cost(rows, cohorts.at_most(rows)) <= QUICK else None
+
+
 def _read(rows: Rows, most: int, read: Callable[[Rows], Answer]) -> Answer:
-    with _for_a_moment(most) if _may_be_slow(rows) else nullcontext():
+    if rows.model is not Job or conditions.named(rows.query.where) <= {"cluster"}:
         return read(rows[:most])
-    rows = known.bounded(rows, _order(rows))
+    rows = conditions.tightened(rows)
+    with _for_a_moment(most):
+        return read(rows[:most])
+    rows = conditions.tightened(known.bounded(rows, _order(rows)))
+    if cohorts.cost(rows, cohorts.at_most(rows), most) <= QUICK:
+        return _taken(cohorts.first(rows, most), rows, read)
     ways = candidates.of(rows.query.where, but=cohorts.FIELDS)
     if narrow := next((each for each in ways if each.size(FEW) < FEW), None):
         return _taken(_first_of(narrow, rows, most), rows, read)
@@ -61,13 +69,9 @@ def _read(rows: Rows, most: int, read: Callable[[Rows], Answer]) -> Answer:
     return _value_by_value(rows, most, read, ways)
 
 
-def _may_be_slow(rows: Rows) -> bool:
-    return rows.model is Job and bool(conditions.named(rows.query.where) - {"cluster"})
-
-
 def _for_a_moment(most: int, may_sort: bool = True) -> AbstractContextManager[None]:
     planning = _MOMENT * database.is_shared()
-    return trials.within(planning + _MOMENT + most * _FOR_A_ROW, may_sort=may_sort)
+    return trials.within(planning + _MOMENT + most * FOR_A_ROW, may_sort=may_sort)
 
 
 def _value_by_value(rows: Rows, most: int, read: Callable[[Rows], Any], ways: list[Candidates]) -> Any:
@@ -87,27 +91,14 @@ def _value_by_value(rows: Rows, most: int, read: Callable[[Rows], Any], ways: li
 def _measured(
     rows: Rows, most: int, read: Callable[[Rows], Answer], ways: list[Candidates], size: cohorts.Size
 ) -> Answer:
-    best, cost = cohorts.first(rows, most), _cost_of_cohorts(rows, most, size)
+    best, cost = cohorts.first(rows, most), cohorts.cost(rows, size, most)
     for each in ways:
-        if cost > _QUICK and (its_cost := each.size(int(cost / _FOR_A_ROW) + 1) * _FOR_A_ROW) < cost:
+        if cost > QUICK and (its_cost := each.size(int(cost / FOR_A_ROW) + 1) * FOR_A_ROW) < cost:
             best, cost = _first_of(each, rows, most), its_cost
-    if rows.ordered and cost > _QUICK:
+    if rows.ordered and cost > QUICK:
         with trials.within(cost / 2, may_sort=False):
             return read(_walk(rows)[:most])
     return _taken(best, rows, read)
-
-
-def _cost_of_cohorts(rows: Rows, most: int, size: cohorts.Size) -> float:
-    where = rows.query.where
-    jobs, named = (
-        size.jobs * known.share_created(*conditions.bounds(where, "created_at")),
-        conditions.named(where),
-    )
-    if {*named, _order(rows)} <= {*cohorts.FIELDS, "created_at", "id", ""}:  # It leaves each one early.
-        jobs = min(jobs, size.cohorts * most)
-    return size.cohorts * _FOR_A_COHORT[connection.vendor] + jobs * (
-        _FOR_AN_INDEX_ENTRY if named <= cohorts.COVERED else _FOR_A_ROW
-    )
 
 
 def _taken(some: Candidates, rows: Rows, read: Callable[[Rows], Answer]) -> Answer:

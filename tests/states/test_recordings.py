@@ -8,7 +8,7 @@ import pytest
 
 from jobs.kinds.registry import key_of
 from jobs.mirror.store import Report
-from jobs.models import Job, Schedule, SyncState, Tally, Transition
+from jobs.models import Cohort, Job, Schedule, SyncState, Tally, Transition
 from jobs.queues import kueue
 from tests.support import recording
 
@@ -81,8 +81,9 @@ def test_every_checkpoint_has_its_state(feed, name, order):
         checked += len(expected)
     assert checked
     assert not Transition.objects.filter(message__contains="was away").exists()
-    tallied = Counter({tuple(row[:-1]): row[-1] for row in Tally.objects.values_list(*Tally.BY, "jobs")})
-    assert tallied == Counter(Job.objects.values_list(*Tally.BY))
+    for model in (Tally, Cohort):
+        tallied = Counter({tuple(row[:-1]): row[-1] for row in model.objects.values_list(*model.BY, "jobs")})
+        assert tallied == Counter(Job.objects.values_list(*model.BY))
 
 
 @pytest.mark.parametrize("name", ["lifecycle", "mpijob"])

@@ -3,16 +3,20 @@
 import html
 import random
 import re
+from collections import Counter
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
 from django.http import QueryDict
 
-from jobs.browse import conditions, counts, planner, trials
+from jobs.browse import candidates, cohorts, counts, planner, trials
 from jobs.browse.filters import JobFilter
-from jobs.browse.paging import page_of
-from jobs.models import Job
+from jobs.browse.paging import in_order, page_of
+from jobs.mirror.store import Store
+from jobs.models import Cohort, Job
 from tests import builders as make
 from tests.builders import stored
 
@@ -31,6 +35,11 @@ FILTERS = {
     "finished_until=2026-01-21": lambda job: job.finished_at and job.finished_at < DAY,
     "search=LLAMA+oomk": lambda job: "llama" in job.name and job.reason == "OOMKilled",
     "search=-1": lambda job: "-1" in job.name,
+    "until=2026-01-21": lambda job: job.created_at < DAY,
+    "node=gpu-7": lambda job: job.failed_node,
+    "search=sp": lambda job: job.namespace == "speech",
+    "search=cl+ip-": lambda job: "clip" in job.name,
+    "search=ad": lambda job: job.owner == "ada" or job.name == "ad",
     'search=a"b*': lambda job: False,
 }
 
@@ -41,7 +50,7 @@ def jobs(feed):
     pick = chance.choice
     made = []
     for index in range(60):
-        name = f"{pick(['llama', 'clip'])}-{index}"
+        name = f"{pick(['llama', 'clip'])}-{index}" if index else "ad"
         job = make.job(name, pick(["nlp", "speech"]), gpus=index % 3, owner=pick(["", "ada", "bo"]))
         made.append(stored(job, conditions=pick([[], ["Complete"], ["Failed"]])))
     feed(*made)
@@ -54,8 +63,12 @@ def jobs(feed):
             gpu_type=pick(["", "a100"]),
             schedule_name=pick(["", "nightly"]),
             preemptions=chance.randrange(3),
+            started_at=pick([None, created + timedelta(days=chance.randrange(-3, 9))]),
+            failed_node=pick(["", "gpu-7"]),
+            priority=pick([0, 100]),
         )
-    return list(Job.objects.all())
+    Store(feed.cluster.id).recount_cohorts()
+    return list(Job.objects.order_by("id"))
 
 
 def listed(query, limit):
@@ -68,30 +81,83 @@ def listed(query, limit):
             return found
 
 
-def test_every_plan_finds_the_same_jobs(jobs, monkeypatch):
-    orderings = ("-created_at", "name", "-owner", "finished_at")
-    queries = {f"{each}&ordering={order}": test for each, test in FILTERS.items() for order in orderings}
-    expected = {query: listed(query, 99) for query in queries}
-    for query, test in queries.items():
-        assert set(expected[query]) == set(filter(test, jobs)), query
-    if connection.vendor != "sqlite":
-        return
-    monkeypatch.setattr(planner, "TRIAL_ROWS", -1000)
-    real = trials.on_sqlite
-    for walks in (True, False):  # The first trial is always cut short.
-        monkeypatch.setattr(trials, "on_sqlite", lambda rows, walks=walks: real(10**6 * (walks and rows > 0)))
-        for query in queries:
-            assert listed(query, 30) == expected[query], query
+def test_each_filter_finds_its_jobs(jobs):
+    for query, test in FILTERS.items():
+        assert set(listed(query, 99)) == set(filter(test, jobs)), query
+
+
+class CutShort(Exception):
+    pass
+
+
+def test_every_way_finds_the_same_jobs_and_counts(jobs, monkeypatch):
+    chance, taken = random.Random(2), Counter()
+
+    def cut_short(*_):
+        raise CutShort
+
+    @contextmanager
+    def within(milliseconds, may_sort=True):
+        with (
+            suppress(CutShort),
+            nullcontext()
+            if not may_sort and chance.random() < 0.3
+            else connection.execute_wrapper(cut_short),
+        ):
+            yield
+
+    def note(execute, sql, *others):
+        taken.update(way for way in ("AS cohort", "job_names|ANY\\(ARRAY") if re.search(way, sql))
+        return execute(sql, *others)
+
+    monkeypatch.setattr(trials, "within", within)
+    for _ in range(120):
+        tests = {query: FILTERS[query] for query in chance.sample(list(FILTERS), chance.choice((1, 1, 2)))}
+        asked = QueryDict("&".join(tests))
+        if any(len(values) > 1 for _, values in asked.lists()):
+            continue
+        order = f"ordering={chance.choice(('', '-'))}{chance.choice(JobFilter.ORDERINGS).lstrip('-')}"
+        rows = JobFilter.narrow(Job.objects.all(), asked)
+        expected = list(in_order(rows, QueryDict(order), JobFilter.ORDERINGS))
+        monkeypatch.setattr(planner, "QUICK", chance.choice((-1, -1, 10)))
+        monkeypatch.setattr(planner, "FEW", chance.choice((0, 0, 2500)))
+        monkeypatch.setattr(planner, "FOR_A_ROW", chance.choice((1e-6, 1)))
+        with connection.execute_wrapper(note):
+            assert listed(f"{'&'.join(tests)}&{order}", 15) == expected, (*tests, order)
+            assert planner.count(rows, 20) == min(20, len(expected)), tests
+        assert cohorts.states(rows) == Counter(job.state for job in expected), tests
+    assert len(taken) == 2
+    assert min(taken.values()) > 20
+
+
+@pytest.mark.sqlite
+def test_a_cohorts_jobs_are_sought_by_all_of_its_values(jobs):
+    rows = Job.objects.filter(state__gt="", namespace__lt="z").order_by("state", "created_at", "id")
+    way = cohorts.first(rows, 5)
+    plan = connection.cursor().execute(f"EXPLAIN QUERY PLAN {way.sql}", way.params).fetchall()
+    (step,) = [step for *_, step in plan if "job_by_cohort" in step]
+    assert "COVERING" in step
+    assert step.count("=?") == len(cohorts.FIELDS)
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_trial_ends_quietly_and_leaves_no_limit_behind():
+def test_an_upgrade_counts_the_cohorts_of_stored_jobs(jobs):
+    counted = set(Cohort.objects.values_list(*Cohort.BY, "cluster", "jobs"))
+    latest = MigrationExecutor(connection).loader.graph.leaf_nodes()
+    MigrationExecutor(connection).migrate([("jobs", "0005_long_lists")])
+    MigrationExecutor(connection).migrate(latest)
+    assert set(Cohort.objects.values_list(*Cohort.BY, "cluster", "jobs")) == counted
+    assert sum(row[-1] for row in counted) == len(jobs)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_trial_ends_quietly_and_leaves_no_limit_behind(monkeypatch):
     count = (
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %s) SELECT MAX(i) FROM n"
     )
-    trial = trials.on_sqlite(1) if connection.vendor == "sqlite" else trials.on_postgresql(20, walk=False)
+    monkeypatch.setattr(trials, "MANY_JOBS", -2)
     with connection.cursor() as cursor:
-        with trial:
+        with trials.within(20):
             cursor.execute(count, [10**9])
             pytest.fail("It was not cut short.")
         assert cursor.execute(count, [200_000]).fetchone() == (200_000,)
@@ -103,14 +169,16 @@ def test_the_index_of_names_follows_the_jobs(jobs):
     Job.objects.filter(id=jobs[0].id).update(name="whisper")
     Job.objects.filter(name__startswith="llama").delete()
     for word, number in (("hisp", 1), ("llama", 0)):
-        (way,) = conditions.narrowings(Job.objects.filter(name__icontains=word).query.where)
+        (way,) = candidates.named([word])
         assert way.size(99) == number
 
 
 def test_a_count_is_exact_or_says_that_there_are_more(jobs, people, monkeypatch):
     monkeypatch.setattr(counts, "MOST", 30)
+    assert "59 jobs" in people.admin.get("/admin/jobs/job/?q=-").text
+    monkeypatch.setattr(planner, "QUICK", -1)
     tabs = dict(re.findall(r'id="n(\w*)" class="count">([^<]*)', people.admin.get("/jobs/?search=-").text))
-    failed, active = sum(job.state == "Failed" for job in jobs), sum(job.is_active for job in jobs)
+    failed, active = sum(job.state == "Failed" for job in jobs[1:]), sum(job.is_active for job in jobs[1:])
     assert [tabs[word] for word in ("", "failed", "active")] == ["30+", str(failed), str(active)]
     assert "30+ jobs" in people.admin.get("/admin/jobs/job/?q=-").text
     assert "60 jobs" in people.admin.get("/admin/jobs/job/?kind=Job").text
@@ -122,6 +190,25 @@ def test_the_admin_pages_through_every_job(jobs, people):
     second = people.admin.get(f"/admin/jobs/job/{link}")
     shown = [*first.context["cl"].result_list, *second.context["cl"].result_list]
     assert (len(shown), set(shown), ">Next<" in second.text) == (60, set(jobs), False)
+
+
+def test_the_admin_finds_present_pods_by_words_and_past_ones_by_the_start_of_their_name(
+    feed, people, monkeypatch
+):
+    job = stored(make.job("train"))
+    here, gone = (stored(make.pod(job, name=f"train-{each}")) for each in ("here", "gone"))
+    feed(job, here, gone)
+    feed(gone, deleted=True)
+    for few in (0, 2500):
+        monkeypatch.setattr(planner, "FEW", few)
+        for words, names in {
+            "HERE": ["here"],
+            "gone": [],
+            "train-g": ["gone"],
+            "train": ["gone", "here"],
+        }.items():
+            shown = people.admin.get("/admin/jobs/pod/", {"q": words}).text
+            assert sorted(re.findall(r'<th><a href="[^"]*/change/[^"]*">train-(\w+)', shown)) == names
 
 
 QUERIES = {
