@@ -1,6 +1,6 @@
 """What differs between SQLite and PostgreSQL."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import orjson
@@ -22,6 +22,24 @@ def release() -> None:
         connection.close()
 
 
+def gathered(value: str) -> str:
+    """SQL for a JSON array that has this for each row."""
+    return f"COALESCE(json_agg({value})::text, '[]')" if is_shared() else f"json_group_array({value})"
+
+
+def gathered_rows(values: Iterable[str]) -> str:
+    return gathered(f"{'json_build_array' if is_shared() else 'json_array'}({', '.join(values)})")
+
+
+def among() -> str:
+    """SQL to follow a column, whose one parameter is made by `listed`."""
+    return "= ANY(%s)" if is_shared() else "IN (SELECT value FROM json_each(%s))"
+
+
+def listed(values: Collection[Any]) -> Any:
+    return list(values) if is_shared() else without_nul(orjson.dumps(list(values))).decode()
+
+
 def columns(rows: QuerySet[Any], *names: str) -> list[list[Any]]:
     """Whole numbers or text, in the order of the rows, as one answer.
 
@@ -36,11 +54,10 @@ def reader(rows: QuerySet[Any], *names: str) -> Callable[[], list[list[Any]]]:
         sql, values = rows.values_list(*names).query.sql_with_params()
     except EmptyResultSet:
         return lambda: [[] for _ in names]
-    gather = "COALESCE(json_agg({})::text, '[]')" if is_shared() else "json_group_array({})"
 
     def read() -> list[list[Any]]:
         with connection.cursor() as cursor:
-            cursor.execute(f"SELECT {', '.join(map(gather.format, names))} FROM ({sql}) AS found", values)
+            cursor.execute(f"SELECT {', '.join(map(gathered, names))} FROM ({sql}) AS found", values)
             return list(map(orjson.loads, cursor.fetchone()))
 
     return read
@@ -48,11 +65,9 @@ def reader(rows: QuerySet[Any], *names: str) -> Callable[[], list[list[Any]]]:
 
 def digest(tables: Mapping[type[Model], Sequence[str]]) -> int:
     """A number that changes whenever these columns do, from one query with one answer."""
-    gather = (
-        "md5(json_agg(json_build_array({}))::text)" if is_shared() else "json_group_array(json_array({}))"
-    )
+    short = "md5" * is_shared()
     parts = (
-        f"(SELECT {gather.format(', '.join(names))} FROM {model._meta.db_table})"
+        f"(SELECT {short}({gathered_rows(names)}) FROM {model._meta.db_table})"
         for model, names in tables.items()
     )
     with connection.cursor() as cursor:

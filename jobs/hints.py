@@ -25,6 +25,10 @@ def job(uid: str) -> str:
     return f"job:{uid}"
 
 
+def is_of_job(topic: str) -> bool:
+    return topic.startswith("job:")
+
+
 def uid_of(topic: str) -> str:
     return topic.removeprefix("job:")
 

@@ -4,7 +4,7 @@ The ORM takes several times longer to build one than the database takes to run i
 up the interpreter for each row, which a busy thread then keeps for a millisecond.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -14,7 +14,8 @@ from django.db import connection
 from django.db.models import DateTimeField, Field, JSONField, Model
 from django.db.models.utils import create_namedtuple_class
 
-from jobs.database import is_shared
+from jobs import database
+from jobs.database import is_shared, listed
 from jobs.formats.objects import without_nul
 
 Names = tuple[str, ...]
@@ -33,11 +34,10 @@ class Select(NamedTuple):
 def read(*selects: Select) -> list[list[Row]]:
     """The rows of each, in no order, from one round trip."""
     built = [_select(each.model, each.names, tuple(each.among), each.condition) for each in selects]
-    pack: Callable[[list[Any]], Any] = list if is_shared() else _json
     with connection.cursor() as cursor:
         cursor.execute(
             f"SELECT {', '.join(sql for sql, _ in built)}",
-            [pack(list(values)) for each in selects for values in each.among.values()],
+            [listed(values) for each in selects for values in each.among.values()],
         )
         answers = list(map(orjson.loads, cursor.fetchone()))
     for rows, (_, moments) in zip(answers, built, strict=True):
@@ -70,13 +70,9 @@ def insert(
 @lru_cache(256)
 def _select(model: type[Model], names: Names, among: Names, condition: str) -> tuple[str, list[int]]:
     """With the places of the times in each row."""
-    values = ", ".join(_as_json(model, name) for name in names)
-    if is_shared():
-        gathered, test = f"COALESCE(json_agg(json_build_array({values}))::text, '[]')", "= ANY(%s)"
-    else:
-        gathered, test = f"json_group_array(json_array({values}))", "IN (SELECT value FROM json_each(%s))"
+    gathered = database.gathered_rows(_as_json(model, name) for name in names)
     # The plus keeps the planner from an index on the cluster, which narrows nothing down.
-    tests = [f"{'+' * (name == 'cluster')}{_column(model, name)} {test}" for name in among]
+    tests = [f"{'+' * (name == 'cluster')}{_column(model, name)} {database.among()}" for name in among]
     sql = f"(SELECT {gathered} FROM {model._meta.db_table} WHERE {' AND '.join(tests)} AND ({condition}))"
     own = ((at, _field(model, name)) for at, name in enumerate(names) if "__" not in name)
     return sql, [at for at, field in own if isinstance(field, DateTimeField)]

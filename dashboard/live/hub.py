@@ -31,6 +31,7 @@ class Hub:
         self._topics: set[str] = set()
         self._wake = asyncio.Event()
         self._listener = Listener(self._hear)
+        self._comings = views.Comings()
         self._swept_at = self._checked_at = 0.0
         metrics.SOCKETS.labels("page").set_function(lambda: len(self._watching))
         metrics.LAYER_UP.set_function(lambda: not self._listener.is_deaf)
@@ -76,6 +77,8 @@ class Hub:
         while True:
             is_behind = any(view.stale_since is not None for view in self._audiences)
             pause = next_turn - time.monotonic() if is_behind else CHECK_SECONDS if self._audiences else None
+            if any(view.has_other_jobs for view in self._audiences):
+                pause = 0
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(pause):
                     await self._wake.wait()
@@ -109,7 +112,7 @@ class Hub:
         if check_all := now - self._checked_at > CHECK_SECONDS:
             self._checked_at = now
         try:
-            changed = set(views.update(audiences, topics, sweep=sweep, has_time=has_time))
+            changed = set(views.update(audiences, topics, self._comings, sweep=sweep, has_time=has_time))
             told = {
                 viewer: (view, view.shown)
                 for view, audience in audiences.items()

@@ -1,7 +1,7 @@
 """Keeps each view that is open up to date. All of this runs in one thread.
 
-The rows of the jobs that changed go at once. The rest, such as counts and which rows belong, follows as the
-views take turns.
+The rows of the jobs that changed go at once, and so does a list that has gained or lost a job. The rest, such
+as counts, follows as the views take turns.
 """
 
 import logging
@@ -14,12 +14,14 @@ from django.http import Http404
 
 from dashboard.live.viewers import BROKEN, NO_SUCH_PAGE
 from dashboard.pages.live_page import LivePage, Snapshot
-from jobs.browse import remembered
+from jobs import hints
+from jobs.browse import remembered, windows
 from jobs.models import Access
 
 log = logging.getLogger(__name__)
 
 _TURN_SECONDS = 0.005
+_MOST_CHECKED = 500  # With more at once, every view has to be rendered anyway.
 
 ViewKey = tuple[str, Access]
 Shown = Snapshot | int  # Or the code to close with.
@@ -32,31 +34,69 @@ class View:
     key: ViewKey
     shown: Shown | None = None
     stale_since: float | None = 0
+    has_other_jobs: bool = False  # Than it shows, which cannot wait for its turn.
 
 
-def update(views: Collection[View], topics: set[str], *, sweep: bool, has_time: bool) -> list[View]:
+class Comings:
+    """Notices that a job has come onto a page of a list, or gone from it."""
+
+    def __init__(self) -> None:
+        self._unchecked: set[str] = set()
+        self._next_check = 0.0
+
+    def check(self, views: Collection[View], topics: set[str]) -> None:
+        self._unchecked.update(filter(hints.is_of_job, topics))
+        if not self._unchecked or (began := time.monotonic()) < self._next_check:
+            return
+        changed, self._unchecked = self._unchecked, set()
+        lists = [
+            (view, view.shown, window)
+            for view in views
+            if isinstance(view.shown, Snapshot) and (window := view.shown.window())
+        ]
+        if len(changed) <= _MOST_CHECKED:
+            found = windows.holding([window for *_, window in lists], list(map(hints.uid_of, changed)))
+            for (view, shown, _), uids in zip(lists, found, strict=True):
+                view.has_other_jobs |= set(map(hints.job, uids)) != shown.subjects & changed
+        self._next_check = began + min((time.monotonic() - began) * 15, 0.2)
+
+
+def update(
+    views: Collection[View], topics: set[str], comings: Comings, *, sweep: bool, has_time: bool
+) -> list[View]:
     """Returns those that have changed. With `sweep`, everything is doubted, as hints may be lost."""
     remembered.remember(None if sweep else topics)
     is_fresh = all(view.stale_since is None for view in views)  # Then the rows go in a round of their own.
-    now, urgent = time.monotonic(), []
-    for view in views:
-        shown = view.shown if isinstance(view.shown, Snapshot) else None
-        if shown and not shown.subjects.isdisjoint(topics):
-            urgent.append((view, shown))
-        if view.stale_since is None and (sweep or (shown and not shown.topics.isdisjoint(topics))):
-            view.stale_since = now
-    stale = sorted(
-        (view for view in views if view.stale_since is not None), key=lambda view: view.stale_since or 0
+    now, snapshots = (
+        time.monotonic(),
+        [(view, view.shown) for view in views if isinstance(view.shown, Snapshot)],
     )
+    touched = {view for view, shown in snapshots if not shown.topics.isdisjoint(topics)}
+    for view in views:
+        if view.stale_since is None and (sweep or view in touched):
+            view.stale_since = now
+    comings.check(views, topics)
+    whole = _for_a_turn([view for view in views if view.has_other_jobs])
+    urgent = [
+        (view, shown)
+        for view, shown in snapshots
+        if view not in whole and not shown.subjects.isdisjoint(topics)
+    ]
     subjects = frozenset().union(*(shown.subjects & topics for _, shown in urgent))
     changed = [view for view, shown in urgent if _render(view, shown, subjects)]
-    deadline = time.monotonic() + _TURN_SECONDS
-    for view in stale if has_time and not (changed and is_fresh) else ():
-        if _render(view):
-            changed.append(view)
+    if has_time and not whole and not (changed and is_fresh):
+        whole = _for_a_turn([view for view in views if view.stale_since is not None])
+    return [*changed, *(view for view, is_changed in whole.items() if is_changed)]
+
+
+def _for_a_turn(views: list[View]) -> dict[View, bool]:
+    """Renders some of them, the stalest first, and says whether each has changed."""
+    deadline, rendered = time.monotonic() + _TURN_SECONDS, {}
+    for view in sorted(views, key=lambda view: view.stale_since or 0):
+        rendered[view] = _render(view)
         if time.monotonic() > deadline:
             break
-    return changed
+    return rendered
 
 
 def _render(view: View, earlier: Snapshot | None = None, subjects: frozenset[str] = frozenset()) -> bool:
@@ -64,15 +104,16 @@ def _render(view: View, earlier: Snapshot | None = None, subjects: frozenset[str
     try:
         page = LivePage.at(*view.key)
         if not (shown := earlier and page.patched(earlier, subjects)):
-            view.stale_since, shown = None, page.snapshot()
+            view.stale_since, view.has_other_jobs, shown = None, False, page.snapshot()
+            shown.window()  # Now, while no change is waiting for it.
         view.shown = shown
     except Http404:
-        view.stale_since, view.shown = None, NO_SUCH_PAGE
+        view.stale_since, view.has_other_jobs, view.shown = None, False, NO_SUCH_PAGE
     except OperationalError:
         raise  # Every other view would wait as long to learn the same.
     except Exception:
         log.exception("Could not render %r", view.key[0])
-        view.stale_since, view.shown = None, BROKEN
+        view.stale_since, view.has_other_jobs, view.shown = None, False, BROKEN
     return not (
         isinstance(before, Snapshot) and isinstance(view.shown, Snapshot) and before.looks_like(view.shown)
     )

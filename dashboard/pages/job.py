@@ -7,7 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import never_cache
 
-from dashboard.pages.jobs import JobsPage, allowed, offered
+from dashboard.pages.job_rows import allowed, offered
+from dashboard.pages.jobs import JobsPage
 from dashboard.pages.life_bar import life_bar
 from dashboard.pages.live_page import LivePage, Snapshot, element
 from dashboard.pages.pod_table import pod_table

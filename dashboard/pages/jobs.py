@@ -2,29 +2,26 @@
 
 import html
 import re
-from collections.abc import Collection, Iterable
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache
 from typing import Any
 
-from django.contrib.humanize.templatetags.humanize import ordinal
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from dashboard.pages import job_rows
 from dashboard.pages.by_cluster import ByCluster
-from dashboard.pages.live_page import Snapshot, element
-from jobs import hints, statements
-from jobs.actions import JOB_ACTIONS, Action
-from jobs.browse import counts, remembered
+from dashboard.pages.live_page import Snapshot
+from jobs import hints
+from jobs.actions import JOB_ACTIONS
+from jobs.browse import counts, windows
 from jobs.browse.filters import STATE_WORDS, JobFilter
 from jobs.browse.paging import page_of
-from jobs.browse.standing import standings
 from jobs.kinds.facts import State
 from jobs.kinds.pods import POD
 from jobs.kinds.registry import JOB_KINDS
-from jobs.models import Access, Job
+from jobs.models import Job
 from jobs.queues import kueue, yunikorn
-from jobs.queues.facts import HOPELESS
 
 TABS = {
     "": "All",
@@ -60,7 +57,6 @@ _CHIPS = {
 }
 _NOT_IN_FORM = ("state", *_CHIPS, "ordering", "limit")
 _MIDNIGHT = re.compile(r"T00:00:00[-+][\d:]+$")
-_FIELDS = tuple(field.attname for field in Job._meta.concrete_fields)
 
 
 class JobsPage(ByCluster):
@@ -72,9 +68,10 @@ class JobsPage(ByCluster):
 
     def fill(self, snapshot: Snapshot) -> None:
         jobs = JobFilter.narrow(Job.objects.visible_to(self.access), self.query)
-        page = page_of(jobs.values_list(*_FIELDS, named=True), self.query, JobFilter.ORDERINGS)
-        snapshot.rows, snapshot.texts = _rendered(page.rows, self.access)
+        page = page_of(jobs.values_list(*job_rows.FIELDS, named=True), self.query, JobFilter.ORDERINGS)
+        snapshot.rows, snapshot.texts = job_rows.rendered(page.rows, self.access)
         snapshot.subjects = frozenset(hints.job(row.uid) for row in page.rows)
+        snapshot.window = cache(lambda: windows.of(page.spanning(jobs)))
         totals = counts.in_states(
             self.access, self.query, page, [STATE_WORDS.get(word, list(State)) for word in TABS]
         )
@@ -85,9 +82,9 @@ class JobsPage(ByCluster):
         snapshot.parts["pager"] = self.pager(page, "jobs", JobFilter)
 
     def patched(self, earlier: Snapshot, subjects: frozenset[str]) -> Snapshot:
-        rows, places = _changed(subjects, self.access)
+        rows, places = job_rows.changed(subjects, self.access)
         shown = rows.keys() & earlier.rows.keys()
-        theirs = {_place_id(row_id) for row_id in shown}
+        theirs = {job_rows.place_id(row_id) for row_id in shown}
         return replace(
             earlier,
             rows=earlier.rows | {row_id: rows[row_id] for row_id in shown},
@@ -143,56 +140,3 @@ def _options(values: set[str], chosen: str) -> SafeString:
         f"<option{' selected' * (value == chosen)}>{html.escape(value)}</option>" for value in sorted(values)
     )
     return SafeString("".join(each))
-
-
-def allowed(access: Access, job: Job) -> tuple[type[Action[Job]], ...]:
-    return tuple(action for action in JOB_ACTIONS.values() if not action.why_not_allowed(access, job))
-
-
-def offered(job: Job, actions: Iterable[type[Action[Job]]]) -> list[type[Action[Job]]]:
-    return [action for action in actions if action.is_offered(job)]
-
-
-Rendered = tuple[dict[str, SafeString], dict[str, str]]  # Rows, and places in line.
-
-
-@remembered.until()
-def _changed(subjects: frozenset[str], access: Access) -> Rendered:
-    """Once for all the views that show any of them. Each takes only the rows that it already has."""
-    among: dict[str, Collection[Any]] = {"uid": list(map(hints.uid_of, subjects)), "cluster": access.clusters}
-    return _rendered(statements.named(statements.Select(Job, _FIELDS, among)), access)
-
-
-def _rendered(jobs: list[Any], access: Access) -> Rendered:
-    rows, places, found = {}, {}, standings(jobs, access)
-    for job in jobs:
-        row_id, standing = f"j{job.id}", found[job.uid]
-        place = None if standing.is_hopeless or not standing.message else standing.place
-        rows[row_id] = _row(
-            job, access, standing.reason, standing.message, standing.start_in_words, bool(place)
-        )
-        if place:
-            places[_place_id(row_id)] = _ordinal(place.position) or ""
-    return rows, places
-
-
-def _place_id(row_id: str) -> str:
-    return f"p{row_id[1:]}"
-
-
-_ordinal = lru_cache(maxsize=8192)(ordinal)
-
-
-@lru_cache(maxsize=4096)
-def _row(
-    values: tuple[Any, ...], access: Access, reason: str, message: str, start: str, has_place: bool
-) -> SafeString:
-    job = Job(**dict(zip(_FIELDS, values, strict=True)))
-    return element(
-        "parts/job_row.html",
-        job=job,
-        standing={"message": message, "is_hopeless": reason in HOPELESS, "start_in_words": start},
-        has_place=has_place,
-        cluster_label=access.label(job.cluster_id),
-        actions=[each for each in offered(job, allowed(access, job)) if each.in_rows],
-    )

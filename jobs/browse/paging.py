@@ -25,6 +25,16 @@ class Page:
     next: str  # Cursors; empty at either end.
     previous: str
 
+    def spanning(self, rows: QuerySet[Any, Any]) -> QuerySet[Any, Any]:
+        """Those that lie neither on an earlier page nor on a later one."""
+        key = _key(rows.model, self.ordering)
+        for cursor in filter(
+            None, (_decode(each, self.ordering, key) for each in (self.next, self.previous))
+        ):
+            for stretch in _stretches(key, cursor, self.ordering.startswith("-") != cursor.backwards):
+                rows = rows.exclude(stretch)
+        return rows
+
 
 @dataclass(frozen=True)
 class _Cursor:

@@ -68,6 +68,17 @@ def test_the_whole_view_comes_first_and_then_only_what_changed(watch, feed, peop
     assert max(len(json.dumps(each)) for each in ([changed, counts], added)) <= 2048
 
 
+def test_a_job_leaves_one_list_and_joins_another_in_the_first_message(watch, feed, people):
+    job = stored(make.job())
+    feed(job)
+    pending = watch(people.viewer, "/jobs/?state=pending")
+    update(pending)
+    feed(pod := make.pod(job))
+    assert update(pending)["rows"] == ""
+    feed(pod, deleted=True)
+    assert update(pending)["rows"] == f"j{feed.job(job).id}"
+
+
 def test_a_place_in_line_is_sent_without_its_row(watch, feed, people):
     feed(stored(make.cluster_queue(used=8)), stored(make.local_queue()))
     first, second = (stored(make.job(name, queue="gpu", suspend=True)) for name in ("first", "second"))
@@ -88,7 +99,6 @@ def test_a_row_leaves_a_view_that_it_no_longer_matches(watch, feed, people):
     assert update(listing)["rows"]
     assert "Pending" in update(page)["html"]
     feed(job, deleted=True)
-    assert "Cancelled" in update(listing)["html"]
     assert update(listing)["rows"] == ""
     assert "Cancelled" in update(page)["html"]
     listing.send(json.dumps({"url": "/jobs/?state=finished"}))

@@ -12,7 +12,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.http import QueryDict
 
-from jobs.browse import candidates, cohorts, counts, planner, trials
+from jobs.browse import candidates, cohorts, counts, planner, trials, windows
 from jobs.browse.filters import JobFilter
 from jobs.browse.paging import in_order, page_of
 from jobs.mirror.store import Store
@@ -128,6 +128,20 @@ def test_every_way_finds_the_same_jobs_and_counts(jobs, monkeypatch):
         assert cohorts.states(rows) == Counter(job.state for job in expected), tests
     assert len(taken) == 2
     assert min(taken.values()) > 20
+
+
+def test_a_window_holds_exactly_the_changed_jobs_of_its_page(jobs):
+    chance, pages = random.Random(3), []
+    for query in FILTERS:
+        asked = QueryDict(f"{query}&limit=7&ordering={chance.choice(JobFilter.ORDERINGS)}", mutable=True)
+        rows = JobFilter.narrow(Job.objects.all(), asked)
+        for _ in range(3):
+            page = page_of(rows, asked, JobFilter.ORDERINGS)
+            pages.append((page, windows.of(page.spanning(rows))))
+            asked["cursor"] = page.next
+    changed = {job.uid for job in chance.sample(jobs, 40)}
+    found = windows.holding([window for _, window in pages] * 2, changed)
+    assert found == [changed & {job.uid for job in page.rows} for page, _ in pages] * 2
 
 
 @pytest.mark.sqlite

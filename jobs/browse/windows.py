@@ -1,0 +1,45 @@
+"""Tells which of a few changed jobs belong on each of many pages, without reading any of their lists."""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import orjson
+from django.core.exceptions import EmptyResultSet
+from django.db import connection
+from django.db.models import QuerySet
+
+from jobs import database
+
+_AT_ONCE = 100  # Each is a column of one answer.
+
+
+class Window(NamedTuple):
+    """A statement for the UIDs of the changed jobs that a page should show."""
+
+    sql: str
+    params: tuple[Any, ...]
+
+
+def of(jobs: QuerySet[Any, Any]) -> Window | None:
+    try:
+        sql, params = jobs.order_by().values("uid").query.sql_with_params()
+    except EmptyResultSet:
+        return None
+    among = sql.replace('FROM "jobs_job"', 'FROM changed AS "jobs_job"', 1)
+    return Window(f"(SELECT {database.gathered('uid')} FROM ({among}) AS found)", tuple(params))
+
+
+def holding(windows: Sequence[Window], uids: Collection[str]) -> list[set[str]]:
+    """For each window, those of these jobs that belong in it."""
+    # The limit keeps the database from merging this into each window, where it might choose another index.
+    changed = f"SELECT * FROM jobs_job WHERE uid {database.among()} LIMIT 1000000"
+    found = []
+    for start in range(0, len(windows), _AT_ONCE):
+        some = windows[start : start + _AT_ONCE]
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"WITH changed AS ({changed}) SELECT {', '.join(each.sql for each in some)}",
+                [database.listed(uids), *(param for each in some for param in each.params)],
+            )
+            found += [set(orjson.loads(each)) for each in cursor.fetchone()]
+    return found
