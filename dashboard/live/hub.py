@@ -96,7 +96,7 @@ class Hub:
             # What follows gathers meanwhile, which leaves time for the mirror and for requests.
             took = time.monotonic() - began
             if has_time and (topics or is_behind):
-                next_turn = began + min(2.5 * took, took + 1)
+                next_turn = began + min(5 * took, took + 1)
             await asyncio.sleep(min(took / 3, 0.25))
 
     def _round(

@@ -58,7 +58,7 @@ class Comings:
             found = windows.holding([window for *_, window in lists], list(map(hints.uid_of, changed)))
             for (view, shown, _), uids in zip(lists, found, strict=True):
                 view.has_other_jobs |= set(map(hints.job, uids)) != shown.subjects & changed
-        self._next_check = began + min((time.monotonic() - began) * 15, 0.2)
+        self._next_check = began + min((time.monotonic() - began) * 20, 0.15)
 
 
 def update(

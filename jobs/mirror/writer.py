@@ -17,6 +17,9 @@ from jobs.mirror.store import AWAY, BATCH_SIZE, Complete, Report, Store
 
 log = logging.getLogger(__name__)
 
+_WORTH_A_BATCH = 20
+_LONGEST_GATHERING_SECONDS = 0.01
+
 Work = Update | Complete | Report
 
 
@@ -54,13 +57,16 @@ class Writer(threading.Thread):
             if self._queue.empty():
                 database.release()
             received_at, first = self._queue.get()
-            backlog = [first]
+            backlog, began = [first], time.monotonic()
             while len(backlog) < BATCH_SIZE and not self._queue.empty():
                 backlog.append(self._queue.get()[1])
             for step in self._steps(backlog):
                 self._until_written(step)
             self._lag.observe(time.monotonic() - received_at)
             self._written.inc(len(backlog))
+            if self._queue.qsize() < _WORTH_A_BATCH:
+                # A batch of one costs nearly as much as one of ten, so what follows gathers for a moment.
+                self._stopping.wait(min(2 * (time.monotonic() - began), _LONGEST_GATHERING_SECONDS))
         connection.close()
 
     def _steps(self, backlog: list[Work | None]) -> list[Callable[[], None]]:
