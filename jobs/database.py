@@ -1,6 +1,7 @@
 """What differs between SQLite and PostgreSQL."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import orjson
@@ -22,6 +23,13 @@ def release() -> None:
         connection.close()
 
 
+@contextmanager
+def pipelined() -> Iterator[None]:
+    """PostgreSQL works on a write while the next is prepared. An error may come as late as the end."""
+    with connection.wrap_database_errors, connection.connection.pipeline() if is_shared() else nullcontext():
+        yield
+
+
 def gathered(value: str) -> str:
     """SQL for a JSON array that has this for each row."""
     return f"COALESCE(json_agg({value})::text, '[]')" if is_shared() else f"json_group_array({value})"
@@ -34,6 +42,11 @@ def gathered_rows(values: Iterable[str]) -> str:
 def among() -> str:
     """SQL to follow a column, whose one parameter is made by `listed`."""
     return "= ANY(%s)" if is_shared() else "IN (SELECT value FROM json_each(%s))"
+
+
+def narrowed(table: str, column: str) -> str:
+    """SQL for a table's rows `among` some values. The limit keeps other conditions off its indexes."""
+    return f"(SELECT * FROM {table} WHERE {column} {among()} LIMIT {2**31})"
 
 
 def listed(values: Collection[Any]) -> Any:

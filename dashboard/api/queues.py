@@ -11,11 +11,11 @@ from rest_framework.utils.urls import replace_query_param
 
 from dashboard.api.base import Answered, InCluster, Listed, all_of, answers, valid, whole
 from jobs.actions.queues import Drain, Hold, Reopen
-from jobs.browse import occupants
+from jobs.browse import occupants, remembered
 from jobs.browse.filters import PriorityClassFilter, QueueFilter
-from jobs.browse.lines import Line
+from jobs.browse.lines import line_of
 from jobs.browse.paging import DEFAULT_LIMIT, MAX_LIMIT
-from jobs.browse.pools import Pool, Pools
+from jobs.browse.pools import Pool, pools_of
 from jobs.models import PriorityClass, Queue
 
 
@@ -88,7 +88,7 @@ class Queues(mixins.RetrieveModelMixin, Listed):
 
     @cached_property
     def _pools(self) -> dict[int, Pool]:
-        return {pool.queue.id: pool for pool in Pools(self.actor.access).all}
+        return {pool.queue.id: pool for pool in pools_of(self.actor.access).all}
 
     def pool_of(self, queue: Queue) -> Pool:
         return self._pools.get(queue.id) or Pool(queue)
@@ -98,8 +98,9 @@ class Queues(mixins.RetrieveModelMixin, Listed):
     def line(self, request: Request, uid: str) -> Response:
         """The jobs that wait, in the scheduler's order."""
         asked = valid(LineQuery, request.query_params.dict())
-        line = Line(self.pool_of(self.get_object()).line)
-        found = occupants.waiting(line, self.actor.access, asked["position"] - 1, asked["limit"])
+        with remembered.briefly():
+            line = line_of(self.pool_of(self.get_object()).line)
+            found = occupants.waiting(line, self.actor.access, asked["position"] - 1, asked["limit"])
         onward = asked["position"] + asked["limit"]
         link = (
             replace_query_param(request.build_absolute_uri(), "position", onward)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
 from typing import Any
 
@@ -10,7 +10,7 @@ from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
 
 from jobs import database, hints, statements
-from jobs.browse import remembered
+from jobs.browse import followed_lines, remembered
 from jobs.browse.pools import Pool
 from jobs.kinds.priorities import POD_PRIORITY_CLASS
 from jobs.models import PriorityClass, QueueEntry, ReportedLine
@@ -53,14 +53,16 @@ class Line:
         )
         if not (order := reports and reports[0][0]):
             return False
-        known = _waiting(self.pool).values_list("namespace", "name", "priority", "id", "gpus")
-        by_name = {(namespace, name, priority): (id_, gpus) for namespace, name, priority, id_, gpus in known}
-        head = [by_name.pop(key) for key in map(tuple, order) if key in by_name]
-        if len(head) < len(order) or (by_name and len(order) < ReportedLine.PLACES):
+        if len(order) < ReportedLine.PLACES and len(order) != len(self.ids):
             return False
-        rest = set(by_name.values())
-        rows = head + [row for row in zip(self.ids, self._gpus, strict=True) if row in rest]
-        self.ids, self._gpus = [id_ for id_, _ in rows], [gpus for _, gpus in rows]
+        named = _waiting(self.pool).filter(name__in=[name for _, name, _ in order])
+        *keys, ids = database.columns(named, "namespace", "name", "priority", "id")
+        by_name = dict(zip(zip(*keys, strict=True), ids, strict=True))
+        gpus = dict(zip(self.ids, self._gpus, strict=True))
+        head = {id_: gpus[id_] for key in order if (id_ := by_name.get(tuple(key))) in gpus}
+        if len(head) < len(order):
+            return False
+        self.ids, self._gpus = list(head | gpus), list((head | gpus).values())
         return True
 
 
@@ -72,6 +74,8 @@ def line_of(pool: Pool) -> Line:
 @remembered.until(hints.QUEUES, hints.CLUSTER)
 def _reader_of(pool: Pool) -> Callable[[], list[list[Any]]]:
     """Building the query takes as long as running it."""
+    if remembered.hears_hints() and pool.queue.system != System.VOLCANO:  # Whose ranks change with a class.
+        return partial(followed_lines.ids_and_gpus, followed_lines.Statement.of(_waiting(pool)))
     return database.reader(_waiting(pool).order_by(F("rank").desc(), "in_line_since", "uid"), "id", "gpus")
 
 

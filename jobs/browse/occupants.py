@@ -23,7 +23,7 @@ class Occupant:
 def waiting(line: Line, access: Access, start: int, count: int) -> list[Occupant]:
     entries = line.part(start, count)
     jobs = _jobs(entries, access)
-    found = standings(jobs.values(), access, line)
+    found = standings(jobs.values(), access)
     return [
         Occupant(e.id, e.gpus, jobs.get(e.job_uid), found.get(e.job_uid), line.place_of(e.id))
         for e in entries

@@ -13,7 +13,18 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
+class Follower:
+    """What can be mended, when it knows the topics that it has missed."""
+
+    def __init__(self) -> None:
+        self.missed: set[str] = set()
+
+
+Kept = TypeVar("Kept", bound=Follower)
+
+
 class _Memory(threading.local):
+    followers: dict[Hashable, Follower] | None = None
     by_topics: dict[frozenset[str], dict[Hashable, Any]] | None = None
 
 
@@ -22,6 +33,9 @@ _memory = _Memory()
 
 def remember(changed: Collection[str] | None) -> None:
     """From now on in this thread, but for what depends on these topics. None forgets everything."""
+    _memory.followers = {} if changed is None else _memory.followers or {}
+    for each in _memory.followers.values():
+        each.missed.update(changed or ())
     kept = {} if changed is None else _memory.by_topics or {}
     _memory.by_topics = {
         topics: reads for topics, reads in kept.items() if topics and topics.isdisjoint(changed or ())
@@ -34,11 +48,24 @@ def briefly() -> Iterator[None]:
     if _memory.by_topics is not None:
         yield
         return
-    remember(None)
+    _memory.by_topics = {}
     try:
         yield
     finally:
         _memory.by_topics = None
+
+
+def hears_hints() -> bool:
+    return _memory.followers is not None
+
+
+def follower(key: Hashable, make: Callable[[], Kept]) -> Kept:
+    """The same one for a key, until everything is forgotten."""
+    followers: Any = _memory.followers
+    if key not in followers:
+        followers[key] = make()
+    found: Kept = followers[key]
+    return found
 
 
 def until(*topics: str) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:

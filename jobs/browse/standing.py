@@ -8,7 +8,7 @@ from typing import Any
 
 from jobs import statements
 from jobs.browse import likely
-from jobs.browse.lines import Line, Place, line_of
+from jobs.browse.lines import Place, line_of
 from jobs.browse.pools import Pool, Shortage, pools_of
 from jobs.formats.quantities import describe_amount
 from jobs.kinds.facts import State
@@ -55,13 +55,13 @@ class Standing:
         return likely.in_words(self.start) if self.start else ""
 
 
-def standings(jobs: Collection[Any], access: Access, line: Line | None = None) -> dict[str, Standing]:
-    """By UID, for every job. It takes rows with a job's columns as well as jobs, and a line already read."""
+def standings(jobs: Collection[Any], access: Access) -> dict[str, Standing]:
+    """By UID, for every job. It takes rows with a job's columns as well as jobs."""
     found = {job.uid: Standing(job.reason, job.message) for job in jobs}
     waiting = {job.uid: job for job in jobs if job.queue and job.state in (State.QUEUED, State.PENDING)}
     if waiting:
         entries = statements.named(Select(QueueEntry, _READ, {"job_uid": waiting}, "deleted_at IS NULL"))
-        found |= _explained(sorted(entries, key=attrgetter("created_at")), waiting, access, line)
+        found |= _explained(sorted(entries, key=attrgetter("created_at")), waiting, access)
     return found
 
 
@@ -71,11 +71,9 @@ def never_fits(shortage: Shortage) -> str:
     )
 
 
-def _explained(
-    entries: list[Any], jobs: dict[str, Any], access: Access, known: Line | None
-) -> Iterator[tuple[str, Standing]]:
+def _explained(entries: list[Any], jobs: dict[str, Any], access: Access) -> Iterator[tuple[str, Standing]]:
     pools, starts_in, link_to = pools_of(access), cache(likely.likely_starts), cache(Pool.get_absolute_url)
-    line_in = cache(lambda pool: known if known and known.pool.queue.id == pool.queue.id else line_of(pool))
+    line_in = cache(line_of)
     winners = [entry.preempted_by for entry in entries if entry.preempted_by]
     names = (
         dict(Job.objects.visible_to(access).filter(uid__in=winners).values_list("uid", "name"))

@@ -31,14 +31,12 @@ def of(jobs: QuerySet[Any, Any]) -> Window | None:
 
 def holding(windows: Sequence[Window], uids: Collection[str]) -> list[set[str]]:
     """For each window, those of these jobs that belong in it."""
-    # The limit keeps the database from merging this into each window, where it might choose another index.
-    changed = f"SELECT * FROM jobs_job WHERE uid {database.among()} LIMIT 1000000"
-    found = []
+    changed, found = database.narrowed("jobs_job", "uid"), []
     for start in range(0, len(windows), _AT_ONCE):
         some = windows[start : start + _AT_ONCE]
         with connection.cursor() as cursor:
             cursor.execute(
-                f"WITH changed AS ({changed}) SELECT {', '.join(each.sql for each in some)}",
+                f"WITH changed AS {changed} SELECT {', '.join(each.sql for each in some)}",
                 [database.listed(uids), *(param for each in some for param in each.params)],
             )
             found += [set(orjson.loads(each)) for each in cursor.fetchone()]

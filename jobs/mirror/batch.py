@@ -9,7 +9,7 @@ import orjson
 from django.db import transaction
 from django.utils import timezone
 
-from jobs import hints, statements
+from jobs import database, hints, statements
 from jobs.kinds.facts import Facts
 from jobs.kinds.pods import PodFacts
 from jobs.kinds.registry import JOB_KINDS
@@ -41,7 +41,7 @@ class Batch:
 
     def apply(self, updates: Sequence[Update]) -> set[str]:
         """Returns the topics to announce."""
-        with transaction.atomic():
+        with transaction.atomic(), database.pipelined():
             Lease.fence()
             updates = self._attach(updates)
             self._load({u.uid if isinstance(u, JobUpdate) else u.job_uid for u in updates} - {""})

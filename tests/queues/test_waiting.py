@@ -1,5 +1,6 @@
 """Who is ahead, why a job waits, and when it will start."""
 
+import random
 import re
 from datetime import timedelta
 
@@ -9,9 +10,12 @@ from django.db import connection
 from django.utils import timezone
 
 from benchmarks.history import simulate
-from jobs.browse import likely
+from jobs import hints
+from jobs.browse import likely, remembered
 from jobs.browse.backtest import backtest
+from jobs.browse.lines import line_of
 from jobs.browse.outlook import outlooks
+from jobs.browse.pools import pools_of
 from jobs.browse.standing import standings
 from jobs.models import Access, Job, PriorityClass, Queue, ReportedLine
 from jobs.queues.forecast import Work, forecast
@@ -37,6 +41,31 @@ def queued(feed, name, priority=0, namespace="speech", said="", **job):
         workload["status"] = {"conditions": [{"type": "QuotaReserved", "status": "False", "message": said}]}
     feed(made, workload)
     return made
+
+
+def test_a_line_that_is_followed_equals_one_that_is_read_afresh(feed, monkeypatch):
+    chance, heard = random.Random(4), set()
+    monkeypatch.setattr(hints, "announce", heard.update)
+    monkeypatch.setattr(remembered, "_memory", remembered._Memory())
+    feed(stored(make.cluster_queue()), stored(make.local_queue()))
+    jobs = [stored(make.job(f"job-{index}", queue="gpu", suspend=True)) for index in range(12)]
+    workloads = [make.workload(job) for job in jobs]
+    del workloads[0]["metadata"]["ownerReferences"]
+    feed(*jobs)
+    remembered.remember(None)
+    for _ in range(40):
+        for workload in chance.sample(workloads, 3):
+            workload["spec"] |= {"priority": chance.randrange(3), "active": chance.random() < 0.8}
+            feed(workload, deleted=chance.random() < 0.1)
+        remembered.remember(heard)
+        heard.clear()
+        (pool,) = pools_of(everyone(feed)).roots
+        with monkeypatch.context() as patch:
+            patch.setattr(remembered, "_memory", remembered._Memory())
+            afresh = line_of(pool)
+        assert (line_of(pool).ids, line_of(pool).gpus) == (afresh.ids, afresh.gpus)
+    assert len(afresh.ids) > 5
+    assert len(remembered._memory.followers) == 1
 
 
 def test_the_order_and_the_victim_are_those_that_kueue_went_on_to_choose(feed):
