@@ -7,6 +7,7 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -20,7 +21,7 @@ from jobs.formats.objects import Json
 from jobs.queues import kueue
 from sandbox.control_plane import ControlPlane
 
-PARTS = ("changes", "crowd", "requests", "intake", "schedules", "past")
+PARTS = ("changes", "crowd", "requests", "intake", "schedules", "growth", "past")
 
 
 def _options() -> argparse.Namespace:
@@ -95,13 +96,19 @@ def _requests(server: Server, workload: Json) -> None:
     table.row(f"Jobs page usable in Chromium, cold cache, {size / 1000:.0f} KB", seconds)
 
 
-def _intake(plane: ControlPlane, server: Server) -> None:
+def _first_sync(plane: ControlPlane, server: Server) -> None:
     floor, count = intake.raw_list(plane.client)
     table = Table(f"First sync of {count:,} objects", "a raw list", [floor])
     table.row("From listening to ready", [server.sync_seconds])
     table.row("Jobs page meanwhile", server.pages_during_sync)
+    print(f"\nPeak memory: {server.peak_megabytes():.0f} MB.")
+
+
+def _intake(plane: ControlPlane, server: Server) -> None:
+    _first_sync(plane, server)
     rate, rest = intake.sustained(plane.client, server), intake.idle(server, 20)
-    print(f"\nSustained intake: {rate.per_second:,.0f} events a second.")
+    print(f"\nSustained intake: {rate.per_second:,.0f} events a second.", end=" ")
+    print(f"A bare watch gets {rate.bare_per_second:,.0f}.")
     print(f"Idle: {rest.share_of_a_core:.1%} of a core, and {rest.commits_per_minute:.0f} commits a minute.")
 
 
@@ -112,6 +119,15 @@ def _schedules(plane: ControlPlane, server: Server) -> None:
     table.row("Slot to run, 50 in the same second", crons.lateness(plane.client, made[255:305], 1))
     table.requests(requests.of_schedules(server, made[0]["metadata"]["uid"]))
     table.row("Slot to run, all in the same second", crons.lateness(plane.client, made, 1))
+
+
+def _growth(plane: ControlPlane, env: dict[str, str], count: int) -> None:
+    workload = seeding.seed(plane.client, count)
+    with serving(plane.kubeconfig, env) as server:
+        _first_sync(plane, server)
+        table = _table(f"With {count:,} queued jobs", server)
+        table.row("From a change to 1 open page", changes.at_pages(plane.client, workload, server, 1)[0])
+        table.requests({"Jobs page": partial(server.request, "/jobs/")})
 
 
 def _past(plane: ControlPlane, env: dict[str, str], count: int) -> None:
@@ -143,7 +159,7 @@ def _cluster() -> Iterator[ControlPlane]:
 def main() -> None:
     options = _options()
     parts = set(options.only)
-    if parts - {"past"}:
+    if parts - {"growth", "past"}:
         with _cluster() as plane, _storage(options) as env:
             workload = seeding.seed(plane.client, options.jobs)
             with serving(plane.kubeconfig, env) as server:
@@ -155,6 +171,9 @@ def main() -> None:
                     _changes(plane, server, workload, options)
                 if "schedules" in parts:
                     _schedules(plane, server)
+    if "growth" in parts:
+        with _cluster() as plane, _storage(options) as env:
+            _growth(plane, env, 10 * options.jobs)
     for count in options.past if "past" in parts else ():
         with _cluster() as plane, _storage(options) as env:
             _past(plane, env, count)

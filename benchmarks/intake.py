@@ -28,6 +28,7 @@ _LOCAL_COMMITS = "PRAGMA data_version"  # It counts as one those that fall betwe
 @dataclass(frozen=True)
 class Intake:
     per_second: float
+    bare_per_second: float  # The floor: the same events to a watch that only counts them.
     per_cpu_second: float  # Of the server's own process, which a busy machine disturbs less.
 
 
@@ -52,6 +53,7 @@ def sustained(client: Client, server: Server, events: int = 4000) -> Intake:
     It must be the only process, or another would take over. The Workloads are activated again afterwards.
     """
     workloads = client.objects(WORKLOADS)[:events]
+    _, version = next(client.pages(WORKLOADS))
     with _database(server) as ask:
         before = ask(_SUSPENDED)
         os.kill(server.pid, signal.SIGSTOP)
@@ -62,9 +64,10 @@ def sustained(client: Client, server: Server, events: int = 4000) -> Intake:
             os.kill(server.pid, signal.SIGCONT)
         _await_suspended(ask, before + len(workloads))
         seconds, cpu = time.perf_counter() - began, cpu_seconds(server) - cpu
+        bare = _bare_watch_seconds(client, version, len(workloads))
         _set_active(client, workloads, True)
         _await_suspended(ask, before)
-    return Intake(len(workloads) / seconds, len(workloads) / cpu)
+    return Intake(len(workloads) / seconds, len(workloads) / bare, len(workloads) / cpu)
 
 
 def idle(server: Server, seconds: float = 30) -> Idle:
@@ -82,6 +85,18 @@ def idle(server: Server, seconds: float = 30) -> Idle:
 def cpu_seconds(server: Server) -> float:
     user, system = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+def _bare_watch_seconds(client: Client, version: str, events: int) -> float:
+    began = time.perf_counter()
+    with client.open(
+        "GET", WORKLOADS.path(), query={"watch": "true", "resourceVersion": version}
+    ) as response:
+        while events > 0:
+            if not (chunk := response.read1(1 << 16)):
+                raise RuntimeError("The API server no longer has those events.")
+            events -= chunk.count(b"\n")
+        return time.perf_counter() - began
 
 
 def _set_active(client: Client, workloads: list[Json], active: bool) -> None:

@@ -17,6 +17,14 @@ def is_shared() -> bool:
     return connection.vendor == "postgresql"
 
 
+def prepare_to_write_much() -> None:
+    """For this thread's connection. SQLite would read and write the same pages again and again."""
+    if not is_shared():
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA cache_size = -16000")  # KiB.
+            cursor.execute("PRAGMA wal_autocheckpoint = 6000")  # Pages.
+
+
 def release() -> None:
     """Gives this thread's connection back to the pool. Call it before waiting for something slow."""
     if is_shared() and not connection.in_atomic_block:

@@ -132,6 +132,7 @@ def _json(value: object) -> str:
     return without_nul(orjson.dumps(value, _as_django_stores, option)).decode()
 
 
+@lru_cache(1024)
 def _as_django_stores(moment: datetime) -> str:
     """SQLite compares times as text."""
     return moment.astimezone(UTC).isoformat(" ").removesuffix("+00:00")

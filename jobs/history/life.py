@@ -1,7 +1,7 @@
 """A job's whole life as spells. The bar on its page, its own figures and all usage are made from these."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple, Protocol
@@ -45,8 +45,7 @@ class Step(NamedTuple):
         return Phase.UNSEEN if self.reason == UNSEEN else _PHASES.get(self.state, Phase.SUSPENDED)
 
 
-@dataclass(frozen=True, slots=True)
-class Spell:
+class Spell(NamedTuple):
     """Times are whole Unix seconds, as the cluster's are, so that sums are exact."""
 
     phase: Phase
@@ -117,7 +116,7 @@ def life_of(job: Subject, steps: Sequence[Step], now: datetime) -> Life:
     for index, step in enumerate(steps, 1):
         moment = max(moment, int(step.at.timestamp()))
         if spells:
-            spells[-1] = replace(spells[-1], end=moment)
+            spells[-1] = spells[-1]._replace(end=moment)
             was_admitted = spells[-1].phase in (Phase.STARTING, Phase.RUNNING)
             # A job can fail of the very preemption that has just been counted.
             is_repeat = step.state in FINISHED and preempted_at[-1:] == [spells[-1].start]
@@ -151,5 +150,5 @@ def _waste_last_attempt(spells: list[Spell]) -> None:
     if spells[index].phase is Phase.STARTING:
         index -= 1
     while index >= 0 and spells[index].phase is Phase.RUNNING:
-        spells[index] = replace(spells[index], wasted=True)
+        spells[index] = spells[index]._replace(wasted=True)
         index -= 1

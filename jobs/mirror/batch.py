@@ -1,7 +1,7 @@
 """One batch of updates: read what it touches, apply it in memory in order, write it in one transaction."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -39,7 +39,7 @@ class Batch:
         self._stored: dict[tuple[type[Mirrored], str], tuple[Facts, Sequence[str]]] = {}
         self._topics: set[str] = set()
 
-    def apply(self, updates: Sequence[Update]) -> set[str]:
+    def apply(self, updates: Sequence[Update], before_saving: Callable[[], None]) -> set[str]:
         """Returns the topics to announce."""
         with transaction.atomic(), database.pipelined():
             Lease.fence()
@@ -50,7 +50,7 @@ class Batch:
                     self._apply_job(update)
                 else:
                     self._apply_row(update)
-            self._save()
+            self._save(before_saving)
             self._file_warnings()
         return self._topics
 
@@ -162,13 +162,14 @@ class Batch:
             ledger.settle(self._surroundings, self._now)
         self._topics.add(hints.job(uid))
 
-    def _save(self) -> None:
+    def _save(self, before_saving: Callable[[], None]) -> None:
+        ledgers = [ledger for ledger in self._ledgers.values() if ledger.facts]
+        history = History(self._cluster_id, ledgers, self._now)
+        before_saving()
         for model, by_uid in self._rows.items():
             rows.save(
                 model, self._cluster_id, ((row, self._as_stored(model, uid)) for uid, row in by_uid.items())
             )
-        ledgers = [ledger for ledger in self._ledgers.values() if ledger.facts]
-        history = History(self._cluster_id, ledgers, self._now)
         if changed := [ledger for ledger in ledgers if ledger.facts != ledger.stored]:
             self._save_jobs(changed)
             stored = filter(None, (each.stored for each in changed))
@@ -176,7 +177,8 @@ class Batch:
         manifests = [
             (ledger.row_id, body)
             for ledger in ledgers
-            if (body := orjson.dumps(ledger.manifest).decode()) != ledger.stored_manifest
+            if ledger.has_new_manifest
+            and (body := orjson.dumps(ledger.manifest).decode()) != ledger.stored_manifest
         ]
         statements.insert(Manifest, ("job", "body"), manifests, unique=("job",), replacing=("body",))
         history.save()

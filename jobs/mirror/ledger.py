@@ -1,6 +1,6 @@
 """One job in memory during a batch. It is judged after each event, so batching loses no transition."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -83,6 +83,7 @@ class Ledger:
     row_id: int | None = None
     stored: JobFacts | None = None
     stored_manifest: str = ""
+    has_new_manifest: bool = False
     facts: JobFacts | None = None
     measured: Json | None = None  # The manifest that `facts` were worked out from.
     transitions: list[JobFacts] = field(default_factory=list)
@@ -96,6 +97,7 @@ class Ledger:
         earlier, start = kind.started_at(self.manifest), kind.started_at(manifest)
         self.restarted_at = start if start != earlier and self.facts and self.facts.started_at else None
         self.kind, self.manifest = kind, without_runtime(manifest) | runtime
+        self.has_new_manifest = True
 
     def receive_pod(self, pod: PodFacts) -> PodFacts:
         pod = pod.after(self.pods.get(pod.uid))
@@ -112,6 +114,7 @@ class Ledger:
         job, before = self.manifest, self.facts
         if RUNTIME_KEY not in job and (name := self.kind.runtime(job)) in surroundings.runtimes and name:
             job = self.manifest = job | {RUNTIME_KEY: surroundings.runtimes[name]}
+            self.has_new_manifest = True
         entry = kueue.current(each for each in self.entries.values() if each.system == System.KUEUE)
         if entry and entry.deleted_at and not text(job, *kueue.QUEUE_FIELD):
             entry = None  # The job has left its queue.
@@ -148,8 +151,7 @@ class Ledger:
             held_gpus=situation.held_gpus if verdict.state in FINISHED and self.fate is Fate.PRESENT else 0,
             priority=priority,
             priority_class=priority_class,
-            gpu_type=_indexable(gpu_type(self.kind.roles(job), entry.flavors if entry else {}))
-            or (before.gpu_type if before else ""),
+            gpu_type=self._gpu_type(self.kind, entry.flavors if entry else {}),
             failed_node=_failed_node(verdict, situation.pods),
             preemptions=before.preemptions if before else 0,
             cancellable=self.fate is Fate.PRESENT and not self.kind.outcome(job),
@@ -175,6 +177,12 @@ class Ledger:
         if before and job is self.measured:
             return {name: getattr(before, name) for name in (*_IDENTITY, *_MEASURES)}
         return identity(job) | {name: measure(kind, job) for name, measure in _MEASURES.items()}
+
+    def _gpu_type(self, kind: JobKind, flavors: Mapping[str, list[str]]) -> str:
+        earlier = self.facts.gpu_type if self.facts else ""
+        if self.manifest is self.measured and not flavors:
+            return earlier
+        return _indexable(gpu_type(kind.roles(self.manifest), flavors)) or earlier
 
     def _catch_up(self, job: JobFacts, verdict: Verdict, entry: EntryFacts | None) -> JobFacts:
         restarted_at, self.restarted_at = self.restarted_at, None

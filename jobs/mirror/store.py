@@ -1,7 +1,7 @@
 """The mirror's side of the database, for one cluster. One thread uses it."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -53,6 +53,7 @@ class Store:
         self._reports: dict[str, Report] = {}
         self._surroundings = self._read_surroundings()
         self._counted_up_to, self.is_behind = 0, True
+        self.before_saving: Callable[[], None] = lambda: None
 
     def update(self, updates: Sequence[Update]) -> None:
         """Raises one of AWAY while the database is."""
@@ -121,7 +122,8 @@ class Store:
 
     def _write(self, updates: Sequence[Update]) -> None:
         try:
-            hints.announce(Batch(self._cluster_id, self._surroundings, self._fresh_kinds).apply(updates))
+            batch = Batch(self._cluster_id, self._surroundings, self._fresh_kinds)
+            hints.announce(batch.apply(updates, self.before_saving))
         except AWAY:
             raise
         except Exception:

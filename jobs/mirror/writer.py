@@ -1,6 +1,5 @@
 """The one thread that writes a cluster's rows. It takes what has piled up, so batches grow with load."""
 
-import contextlib
 import itertools
 import logging
 import queue
@@ -28,25 +27,27 @@ class Writer(threading.Thread):
         super().__init__(name="mirror writer", daemon=True)
         self._store = store
         self._lag, self._written = metrics.LAG.labels(cluster_name), metrics.WRITTEN.labels(cluster_name)
-        self._queue: queue.Queue[tuple[float, Work | None]] = queue.Queue(2 * BATCH_SIZE)
+        self._queue: queue.SimpleQueue[tuple[float, Work | None]] = queue.SimpleQueue()
+        self._room, self._taken = threading.Semaphore(2 * BATCH_SIZE), 0
+        store.before_saving = self._make_room
         self._stopping = threading.Event()
 
     def put(self, work: Work) -> None:
         """Blocks while the writer is behind, which bounds memory."""
         stamped = time.monotonic(), work
         while not self._stopping.is_set():
-            with contextlib.suppress(queue.Full):
-                return self._queue.put(stamped, timeout=0.5)
+            if self._room.acquire(timeout=0.5):
+                return self._queue.put(stamped)
         return None
 
     def stop(self) -> None:
         """What is still queued is dropped: the next start lists everything again."""
         self._stopping.set()
-        with contextlib.suppress(queue.Full):
-            self._queue.put_nowait((0, None))
+        self._queue.put((0, None))
         self.join(3)  # It may be waiting on a database that does not answer.
 
     def run(self) -> None:
+        self._until_written(database.prepare_to_write_much)
         if database.is_shared():
             self._until_written(self._store.recount_cohorts)
         while not self._stopping.is_set():
@@ -60,14 +61,22 @@ class Writer(threading.Thread):
             backlog, began = [first], time.monotonic()
             while len(backlog) < BATCH_SIZE and not self._queue.empty():
                 backlog.append(self._queue.get()[1])
+            self._taken = len(backlog)
             for step in self._steps(backlog):
                 self._until_written(step)
+            self._make_room()
             self._lag.observe(time.monotonic() - received_at)
             self._written.inc(len(backlog))
             if self._queue.qsize() < _WORTH_A_BATCH:
                 # A batch of one costs nearly as much as one of ten, so what follows gathers for a moment.
                 self._stopping.wait(min(2 * (time.monotonic() - began), _LONGEST_GATHERING_SECONDS))
         connection.close()
+
+    def _make_room(self) -> None:
+        """As late as this, so that the watches read while the database works and the interpreter is free."""
+        if self._taken:
+            self._room.release(self._taken)
+        self._taken = 0
 
     def _steps(self, backlog: list[Work | None]) -> list[Callable[[], None]]:
         steps: list[Callable[[], None]] = []
