@@ -135,7 +135,8 @@ class Hub:
             self._swept_at = 0
             return {viewer: (view, BROKEN) for view, audience in audiences.items() for viewer in audience}
         finally:
-            database.release()
+            if not topics:  # While changes keep coming, it would need the connection again at once.
+                database.release()
 
 
 hub = Hub()
