@@ -30,7 +30,7 @@ from jobs.kinds.runtimes import RUNTIME_KEY, without_runtime
 from jobs.limits.fields import write_limits
 from jobs.models import Access, Cluster, Job
 from jobs.models.access import NAMESPACE_PATTERN
-from jobs.queues import gangs
+from jobs.queues import gangs, task_groups
 
 _SUFFIX_LETTERS = "bcdfghjklmnpqrstvwxz2456789"  # No vowels, so no words.
 _SUFFIX_LENGTH = 5
@@ -154,7 +154,8 @@ class Draft:
 
     def _check_gang(self) -> None:
         found = [
-            (self.problem(why, path), breaks) for path, why, breaks in gangs.mismatches(self.kind, self.job)
+            (self.problem(why, path), breaks)
+            for path, why, breaks in task_groups.mismatches(self.kind, self.job)
         ]
         if broken := [problem for problem, breaks in found if breaks]:
             raise BadInput(*broken[:20])

@@ -56,7 +56,7 @@ def _facts(job: Job, life: Life, access: Access) -> dict[str, Value]:
         "GPUs": job.gpus,
         "GPU type": job.gpu_type,
         "CPUs": job.cpus,
-        "Replicas": ", ".join(f"{role.replicas} {role.name}" for role in roles),
+        "Replicas": ", ".join(f"{role.name}: {role.replicas}" for role in roles),
         "Image": ", ".join(dict.fromkeys(role.image for role in roles if role.image)),
         "Waited": timedelta(seconds=life.seconds(*WAITING)),
         "Ran": timedelta(seconds=life.seconds(Phase.RUNNING)),

@@ -30,7 +30,7 @@ def present_pods(job: Job, name: str = "") -> list[Pod]:
 
 def no_pods(name: str) -> str:
     which = f"no pod {name}" if name else "no pods"
-    return f"This job has {which} in the cluster, and logs last only as long as their pod."
+    return f"This job has {which} in the cluster now. A log is there only while its pod is."
 
 
 def source_of(pod: Pod, container: str = "", previous: bool = False) -> Source:

@@ -39,6 +39,11 @@ def mappings(value: Any, *path: str | int) -> list[Json]:
     return [item for item in found if isinstance(item, dict)] if isinstance(found, list) else []
 
 
+def numbered(value: Any, *path: str | int) -> Iterator[tuple[int, Any]]:
+    found = _follow(value, path)
+    return enumerate(found if isinstance(found, list) else [])
+
+
 def text(value: Any, *path: str | int) -> str:
     found = _follow(value, path)
     return found if isinstance(found, str) else ""

@@ -4,7 +4,19 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from jobs.formats.objects import Json, Path, condition, dig, integer, mapping, mappings, text, timestamp, walk
+from jobs.formats.objects import (
+    Json,
+    Path,
+    condition,
+    dig,
+    integer,
+    mapping,
+    mappings,
+    numbered,
+    text,
+    timestamp,
+    walk,
+)
 from jobs.kinds.base import LABEL_LENGTH, MAX_RETRIES, JobKind, Retries, Role
 from jobs.kinds.batch import ending, indexed, pods_at_once
 from jobs.kinds.facts import State, Verdict
@@ -103,7 +115,7 @@ def replicated_roles(job: Json, spec: Path) -> list[Role]:
             (*spec, "replicatedJobs", index, "template", "spec", "template"),
             mapping(each, "template", "spec", "template"),
         )
-        for index, each in enumerate(listed if isinstance(listed, list) else [])
+        for index, each in numbered(listed)
     ]
 
 

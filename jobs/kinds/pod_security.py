@@ -1,9 +1,8 @@
 """Kubernetes' Baseline pod security standard."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from jobs.formats.objects import Json, Path, dig, mapping, text
+from jobs.formats.objects import Json, Path, dig, mapping, numbered, text
 from jobs.kinds.base import JobKind
 
 Breach = tuple[Path, str]
@@ -77,18 +76,18 @@ def _pod(spec: Json) -> Iterator[Breach]:
     for field in ("hostNetwork", "hostPID", "hostIPC"):
         if spec.get(field):
             yield (field,), f"a namespace of the host ({field})"
-    for index, volume in _items(spec, "volumes"):
+    for index, volume in numbered(spec, "volumes"):
         if dig(volume, "hostPath") is not None:
             yield ("volumes", index, "hostPath"), "a path on the host"
     yield from _under(("securityContext",), _context(mapping(spec, "securityContext")))
     for field in ("initContainers", "containers", "ephemeralContainers"):
-        for index, container in _items(spec, field):
+        for index, container in numbered(spec, field):
             yield from _under((field, index), _container(container))
 
 
 def _container(container: Json) -> Iterator[Breach]:
     yield from _under(("securityContext",), _context(mapping(container, "securityContext")))
-    for index, port in _items(container, "ports"):
+    for index, port in numbered(container, "ports"):
         if dig(port, "hostPort"):
             yield ("ports", index, "hostPort"), "a port of the host"
     for handler in _HANDLERS:
@@ -101,17 +100,12 @@ def _context(context: Json) -> Iterator[Breach]:
     for path, allowed in _CONTEXT.items():
         if (value := dig(context, *path)) and value not in allowed:
             yield path, "a privileged container" if value is True else f"{path[0]} {value}"
-    for index, capability in _items(context, "capabilities", "add"):
+    for index, capability in numbered(context, "capabilities", "add"):
         if capability not in _CAPABILITIES:
             yield ("capabilities", "add", index), f"the capability {capability}"
-    for index, sysctl in _items(context, "sysctls"):
+    for index, sysctl in numbered(context, "sysctls"):
         if text(sysctl, "name") not in _SYSCTLS:
             yield ("sysctls", index), f"the sysctl {text(sysctl, 'name')}"
-
-
-def _items(value: Any, *path: str) -> Iterator[tuple[int, Any]]:
-    found = dig(value, *path)
-    return enumerate(found if isinstance(found, list) else [])
 
 
 def _under(prefix: Path, breaches: Iterator[Breach]) -> Iterator[Breach]:

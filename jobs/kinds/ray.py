@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jobs.formats.objects import Json, Path, dig, integer, mapping, text, timestamp
+from jobs.formats.objects import Json, Path, dig, integer, mapping, numbered, text, timestamp
 from jobs.kinds.base import JobKind, Retries, Role
 from jobs.kinds.facts import ApiKind, State, Verdict, sentence
 from jobs.kinds.pods import PodFacts
@@ -27,7 +27,7 @@ class RayJob(JobKind):
                     (*_CLUSTER, "workerGroupSpecs", index, "template"),
                     mapping(group, "template"),
                 )
-                for index, group in enumerate(groups if isinstance(groups, list) else [])
+                for index, group in numbered(groups)
             ),
         ]
 

@@ -3,7 +3,18 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from jobs.formats.objects import Json, Path, dig, integer, mapping, mappings, reference_to, text, timestamp
+from jobs.formats.objects import (
+    Json,
+    Path,
+    dig,
+    integer,
+    mapping,
+    mappings,
+    numbered,
+    reference_to,
+    text,
+    timestamp,
+)
 from jobs.kinds.base import MAX_RETRIES, Command, JobKind, Retries, Role
 from jobs.kinds.facts import ApiKind, State, Verdict, sentence
 from jobs.kinds.pods import PodFacts
@@ -29,7 +40,7 @@ class VolcanoJob(JobKind):
                 ("spec", "tasks", index, "template"),
                 mapping(task, "template"),
             )
-            for index, task in enumerate(tasks if isinstance(tasks, list) else [])
+            for index, task in numbered(tasks)
         ]
 
     def outcome(self, job: Json) -> Verdict | None:

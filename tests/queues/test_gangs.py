@@ -8,7 +8,7 @@ from jobs.describe.description import Description
 from jobs.formats.problems import BadInput
 from jobs.formats.typed import validated
 from jobs.kinds.registry import JOB_KINDS, key_of
-from jobs.queues import gangs, volcano
+from jobs.queues import gangs, task_groups, volcano
 from jobs.schedules.kinds import CRON, blank_for
 from tests import builders as make
 from tests.builders import stored, uid
@@ -56,7 +56,7 @@ def test_yunikorn_gets_a_group_for_each_role_with_its_effective_request():
             annotations["yunikorn.apache.org/schedulingPolicyParameters"]
             == "placeholderTimeoutInSeconds=300 gangSchedulingStyle=Soft"
         )
-    assert list(gangs.mismatches(kind, job)) == []
+    assert list(task_groups.mismatches(kind, job)) == []
 
 
 def test_each_scheduled_run_is_an_application_of_its_own():
@@ -85,7 +85,7 @@ def test_task_groups_that_do_not_match_their_pods_are_caught(old, new, words, br
     kind, job = ganged("YuniKorn")
     annotations = job["spec"]["template"]["metadata"]["annotations"]
     annotations[GROUPS] = annotations[GROUPS].replace(old, new)
-    ((_, why, is_broken),) = gangs.mismatches(kind, job)
+    ((_, why, is_broken),) = task_groups.mismatches(kind, job)
     assert (words in why, is_broken) == (True, breaks), why
 
 
