@@ -34,6 +34,8 @@ class _CursorList(ChangeList):
         return sorted_by(rows, self.sorted_by)
 
     def get_ordering_field(self, field_name: Any) -> Any:
+        if field_name not in (self.sortable_by or ()):  # Django would only leave its heading without a link.
+            return None
         return super().get_ordering_field(self.model_admin.sorted_as.get(field_name, field_name))
 
     def get_results(self, request: HttpRequest) -> None:

@@ -70,8 +70,11 @@ class _IndexedValues(admin.AllValuesFieldListFilter):
 
     def __init__(self, field: Any, request: HttpRequest, *args: Any, **kwargs: Any) -> None:
         super().__init__(field, request, *args, **kwargs)
-        granted = actor_of(request).access.namespaces if field.name == "namespace" else None
-        self.lookup_choices = granted or known.values_of(field.model, field.name)  # type: ignore[assignment]
+        access, values = actor_of(request).access, known.values_of(field.model, field.name)
+        if field.name == "namespace" and not access.superuser:
+            visible = AuditEntry.objects.visible_to(access)
+            values = access.namespaces or [each for each in values if visible.filter(namespace=each).exists()]
+        self.lookup_choices = values  # type: ignore[assignment]
 
 
 @admin.register(AuditEntry)

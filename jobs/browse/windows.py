@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from jobs import database
 
 _AT_ONCE = 100  # Each is a column of one answer.
+_MOST_PARAMETERS = 300  # SQLite takes 32,766 in a statement.
 
 
 class Window(NamedTuple):
@@ -21,9 +22,12 @@ class Window(NamedTuple):
 
 
 def of(jobs: QuerySet[Any, Any]) -> Window | None:
+    """None for a list that is empty for good, or too intricate. That one waits for its turn."""
     try:
         sql, params = jobs.order_by().values("uid").query.sql_with_params()
     except EmptyResultSet:
+        return None
+    if len(params) > _MOST_PARAMETERS:
         return None
     among = sql.replace('FROM "jobs_job"', 'FROM changed AS "jobs_job"', 1)
     return Window(f"(SELECT {database.gathered('uid')} FROM ({among}) AS found)", tuple(params))

@@ -9,7 +9,7 @@ from django.db import InterfaceError, InternalError, OperationalError, connectio
 from django.db.models import Count, Q
 from django.utils import timezone
 
-from jobs import hints
+from jobs import database, hints
 from jobs.kinds.facts import ACTIVE
 from jobs.kinds.priorities import POD_PRIORITY_CLASS
 from jobs.kinds.registry import JOB_KINDS
@@ -86,6 +86,8 @@ class Store:
         sql, params = jobs.values_list(*Cohort.BY, "cluster").annotate(Count("id")).query.sql_with_params()
         with transaction.atomic(), connection.cursor() as cursor:
             Lease.fence()
+            if database.is_shared():  # Against retention.
+                cursor.execute("LOCK jobs_cohort IN EXCLUSIVE MODE")
             Cohort.objects.filter(cluster=self._cluster_id).delete()
             cursor.execute(
                 f"INSERT INTO jobs_cohort ({', '.join(Cohort.BY)}, cluster_id, jobs) {sql}", params

@@ -8,6 +8,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.contrib.auth.models import User
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.http import QueryDict
@@ -16,7 +17,7 @@ from jobs.browse import candidates, cohorts, counts, planner, trials, windows
 from jobs.browse.filters import JobFilter
 from jobs.browse.paging import in_order, page_of
 from jobs.mirror.store import Store
-from jobs.models import Cohort, Job
+from jobs.models import AuditEntry, Cohort, Grant, Job
 from tests import builders as make
 from tests.builders import stored
 
@@ -155,13 +156,16 @@ def test_a_cohorts_jobs_are_sought_by_all_of_its_values(jobs):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_an_upgrade_counts_the_cohorts_of_stored_jobs(jobs):
-    counted = set(Cohort.objects.values_list(*Cohort.BY, "cluster", "jobs"))
+def test_an_upgrade_counts_the_cohorts_of_stored_jobs_even_with_absurd_values(jobs, feed):
+    long = random.Random(5).randbytes(750).hex()
     latest = MigrationExecutor(connection).loader.graph.leaf_nodes()
     MigrationExecutor(connection).migrate([("jobs", "0005_long_lists")])
+    Job.objects.filter(id=jobs[0].id).update(queue=long, reason=long[::-1])
     MigrationExecutor(connection).migrate(latest)
-    assert set(Cohort.objects.values_list(*Cohort.BY, "cluster", "jobs")) == counted
-    assert sum(row[-1] for row in counted) == len(jobs)
+    feed(new := stored(make.job("new", queue=long * 2)))
+    assert feed.job(new).queue == long[:253]
+    counted = {tuple(row[:-1]): row[-1] for row in Cohort.objects.values_list(*Cohort.BY, "jobs")}
+    assert counted == Counter(Job.objects.values_list(*Cohort.BY))
 
 
 @pytest.mark.django_db(transaction=True)
@@ -223,6 +227,20 @@ def test_the_admin_finds_present_pods_by_words_and_past_ones_by_the_start_of_the
         }.items():
             shown = people.admin.get("/admin/jobs/pod/", {"q": words}).text
             assert sorted(re.findall(r'<th><a href="[^"]*/change/[^"]*">train-(\w+)', shown)) == names
+
+
+def test_the_admin_ignores_a_column_that_cannot_be_sorted_by(jobs, people):
+    assert people.admin.get("/admin/jobs/job/?o=5").context["cl"].sorted_by == "-created_at"
+
+
+def test_the_audit_log_offers_no_namespace_of_a_cluster_that_may_not_be_seen(feed, people):
+    other = type(feed)("other").cluster
+    for cluster, namespace in ((feed.cluster, "granted-space"), (other, "secret-space")):
+        AuditEntry.objects.create(cluster=cluster, namespace=namespace)
+    User.objects.filter(username="viewer").update(is_staff=True)
+    Grant.objects.filter(user__username="viewer").update(namespace="*", cluster=feed.cluster)
+    shown = people.viewer.get("/admin/jobs/auditentry/").text
+    assert re.findall(r"namespace=(\w+)-space", shown) == ["granted"]
 
 
 QUERIES = {
