@@ -17,7 +17,7 @@ from jobs.mirror.store import AWAY, BATCH_SIZE, Complete, Report, Store
 log = logging.getLogger(__name__)
 
 _WORTH_A_BATCH = 20
-_BATCH_SECONDS = 0.012  # From the start of a small one to the next.
+_LONGEST_GATHERING_SECONDS = 0.015
 
 Work = Update | Complete | Report
 
@@ -69,7 +69,7 @@ class Writer(threading.Thread):
             self._written.inc(len(backlog))
             if self._queue.qsize() < _WORTH_A_BATCH:
                 # A batch of one costs nearly as much as one of ten, so what follows gathers for a moment.
-                self._stopping.wait(began + _BATCH_SECONDS - time.monotonic())
+                self._stopping.wait(min(2 * (time.monotonic() - began), _LONGEST_GATHERING_SECONDS))
         connection.close()
 
     def _make_room(self) -> None:

@@ -25,7 +25,7 @@ def add_statistics(apps: Any, editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("jobs", "0006_cohorts"),
+        ("jobs", "0007_cohorts"),
     ]
 
     operations = [

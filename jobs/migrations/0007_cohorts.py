@@ -21,22 +21,6 @@ _STATISTICS = [
 ]
 
 
-def shorten(apps: Any, editor: Any) -> None:
-    """Only in a job whose values together are too long for an index of PostgreSQL's."""
-    if editor.connection.vendor != "postgresql":
-        return
-    cut = ", ".join(f"{name} = LEFT({name}, 63)" for name in ("reason", "queue", "gpu_type"))
-    size = "octet_length(namespace || owner || queue || gpu_type || reason || name || failed_node)"
-    tallied = "namespace, kind, queue, owner, state, cluster_id"
-    with editor.connection.cursor() as cursor:
-        if cursor.execute(f"UPDATE jobs_job SET {cut} WHERE {size} > 2500").rowcount:
-            cursor.execute("DELETE FROM jobs_tally")
-            cursor.execute(
-                f"INSERT INTO jobs_tally ({tallied}, jobs) SELECT {tallied}, COUNT(*) FROM jobs_job GROUP BY {tallied}"
-            )
-            cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")  # No index is made while checks are pending.
-
-
 def add(apps: Any, editor: Any) -> None:
     if editor.connection.vendor == "postgresql":
         editor.execute(_WAIT.format("started_at - created_at"))
@@ -64,11 +48,10 @@ def _index_names(editor: Any, spelt: str) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("jobs", "0005_long_lists"),
+        ("jobs", "0006_absurd_values"),
     ]
 
     operations = [
-        migrations.RunPython(shorten, migrations.RunPython.noop),
         migrations.CreateModel(
             name="Cohort",
             fields=[
