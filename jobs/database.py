@@ -1,7 +1,6 @@
 """What differs between SQLite and PostgreSQL."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import orjson
@@ -29,13 +28,6 @@ def release() -> None:
     """Gives this thread's connection back to the pool. Call it before waiting for something slow."""
     if is_shared() and not connection.in_atomic_block:
         connection.close()
-
-
-@contextmanager
-def pipelined() -> Iterator[None]:
-    """PostgreSQL works on a write while the next is prepared. An error may come as late as the end."""
-    with connection.wrap_database_errors, connection.connection.pipeline() if is_shared() else nullcontext():
-        yield
 
 
 def gathered(value: str) -> str:

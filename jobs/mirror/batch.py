@@ -9,7 +9,7 @@ import orjson
 from django.db import transaction
 from django.utils import timezone
 
-from jobs import database, hints, statements
+from jobs import hints, statements
 from jobs.kinds.facts import Facts
 from jobs.kinds.pods import PodFacts
 from jobs.kinds.registry import JOB_KINDS
@@ -41,7 +41,8 @@ class Batch:
 
     def apply(self, updates: Sequence[Update], before_saving: Callable[[], None]) -> set[str]:
         """Returns the topics to announce."""
-        with transaction.atomic(), database.pipelined():
+        # Not in a pipeline: frozen within one, it would never time out, and would hold a takeover off.
+        with transaction.atomic():
             Lease.fence()
             updates = self._attach(updates)
             self._load({u.uid if isinstance(u, JobUpdate) else u.job_uid for u in updates} - {""})

@@ -105,8 +105,9 @@ class World:
             assert all(
                 state in remaining for state in seen[uid] if state not in ("Cancelled", "Lost", "Running")
             ), uid
-        tallied = "SELECT state, SUM(jobs) FROM jobs_tally GROUP BY state HAVING SUM(jobs) != 0"
-        assert not self.site.ask(f"{tallied} EXCEPT SELECT state, COUNT(*) FROM jobs_job GROUP BY state")
+        for table in ("jobs_tally", "jobs_cohort"):
+            tallied = f"SELECT state, SUM(jobs) FROM {table} GROUP BY state HAVING SUM(jobs) != 0"
+            assert not self.site.ask(f"{tallied} EXCEPT SELECT state, COUNT(*) FROM jobs_job GROUP BY state")
 
 
 @pytest.fixture(scope="module")
