@@ -24,6 +24,13 @@ def prepare_to_write_much() -> None:
             cursor.execute("PRAGMA wal_autocheckpoint = 6000")  # Pages.
 
 
+def checkpoint() -> None:
+    """Or the commit that fills SQLite's log would wait for all of it to reach the disk."""
+    if not is_shared():
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA wal_checkpoint(PASSIVE)")
+
+
 def release() -> None:
     """Gives this thread's connection back to the pool. Call it before waiting for something slow."""
     if is_shared() and not connection.in_atomic_block:

@@ -57,6 +57,7 @@ class Controllers:
         self._start(
             _Duty(self._follow_clusters, TICK_SECONDS),
             _Duty(slots.note_gaps, 5, slots.has_schedules),
+            _Duty(database.checkpoint, TICK_SECONDS, lambda: False, (hints.JOBS, hints.LINES)),
             _Duty(retention.prune, 5),
             _Duty(retention.drop_empty_cohorts, 600),
             _Duty(collector, 1, collector.is_waiting, (hints.JOBS, hints.SCHEDULES, hints.CLUSTER)),
