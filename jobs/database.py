@@ -1,7 +1,8 @@
 """What differs between SQLite and PostgreSQL."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import orjson
 from django.core.exceptions import EmptyResultSet
@@ -9,6 +10,29 @@ from django.db import connection
 from django.db.models import Model, QuerySet
 
 from jobs.formats.objects import without_nul
+
+
+@dataclass(frozen=True)
+class Statement:
+    """For what the ORM cannot say, made of queries that it can."""
+
+    sql: str
+    params: tuple[Any, ...] = ()
+
+    @classmethod
+    def of(cls, rows: QuerySet[Any, Any]) -> Self:
+        """Raises EmptyResultSet if no row could match."""
+        sql, params = rows.query.sql_with_params()
+        return cls(sql, tuple(params))
+
+    def with_before_table(self, sql: str, *params: Any) -> Self:
+        """Such as another table to join, or rows to stand in for it. Its columns must take no parameters."""
+        return type(self)(self.sql.replace(" FROM ", f" FROM {sql} ", 1), (*params, *self.params))
+
+    def answer(self, question: str = "{}") -> tuple[Any, ...]:
+        """The first row of a query that has this one at its braces."""
+        with connection.cursor() as cursor:
+            return tuple(cursor.execute(question.format(self.sql), self.params).fetchone())
 
 
 def is_shared() -> bool:

@@ -21,7 +21,7 @@ from jobs.browse import remembered
 from jobs.browse.filters import SharedFilter
 from jobs.browse.notices import Notices, notices
 from jobs.browse.paging import Page
-from jobs.browse.windows import Window
+from jobs.database import Statement
 from jobs.formats.problems import BadInput
 from jobs.models import Access
 
@@ -50,7 +50,7 @@ class Snapshot:
     # Words for empty spans of the rows, by id. They change too often to send the row again each time.
     texts: dict[str, str] = field(default_factory=dict)
     subjects: frozenset[str] = frozenset()  # The topics of the jobs that it shows, which cannot wait.
-    window: Callable[[], Window | None] = lambda: None  # Of a list of jobs. Only the hub needs it built.
+    window: Callable[[], Statement | None] = lambda: None  # Of a list of jobs. Only the hub needs it built.
     context: dict[str, Any] = field(default_factory=dict)  # For the rest of the page, which does not change.
     refused: bool = False
 

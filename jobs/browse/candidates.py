@@ -5,12 +5,10 @@ A condition that is not understood is passed over, which gives more candidates a
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from string import ascii_lowercase, digits
-from typing import Any, cast
+from typing import Any, Self, cast
 
 from django.core.exceptions import EmptyResultSet
-from django.db import connection
 from django.db.models import Index, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.db.models.sql.where import OR, WhereNode
@@ -35,17 +33,12 @@ _IN_NAMES = f"{ascii_lowercase}{digits}-."  # Kubernetes allows no others.
 _PAIR = re.compile(f"[{re.escape(_IN_NAMES)}]{{2}}")
 
 
-@dataclass(frozen=True)
-class Candidates:
+class Candidates(database.Statement):
     """A statement for their ids."""
 
-    sql: str
-    params: tuple[Any, ...]
-
     @classmethod
-    def of(cls, rows: QuerySet[Any, Any]) -> "Candidates":
-        sql, params = rows.values("id").query.sql_with_params()
-        return cls(sql, tuple(params))
+    def of(cls, rows: QuerySet[Any, Any]) -> Self:
+        return super().of(rows.values("id"))
 
     def among(self, rows: QuerySet[Any, Any]) -> QuerySet[Any, Any]:
         """Makes the database start from these."""
@@ -57,18 +50,14 @@ class Candidates:
         """SQLite counts them. PostgreSQL guesses, which it does well, as it would first gather them all."""
         if database.is_shared():
             with trials.tuned():
-                return min(most, int(self._ask("EXPLAIN (FORMAT JSON) {}")[0]["Plan"]["Plan Rows"]))
-        return int(self._ask(f"SELECT COUNT(*) FROM ({{}} LIMIT {most:d})"))
+                return min(most, int(self.answer("EXPLAIN (FORMAT JSON) {}")[0][0]["Plan"]["Plan Rows"]))
+        return int(self.answer(f"SELECT COUNT(*) FROM ({{}} LIMIT {most:d})")[0])
 
     def exist(self) -> bool:
         # Or PostgreSQL would hope to come upon one soon by reading the table.
         whole = "MATERIALIZED" * database.is_shared()
         with trials.tuned():
-            return bool(self._ask(f"WITH found AS {whole} ({{}}) SELECT EXISTS (SELECT 1 FROM found)"))
-
-    def _ask(self, question: str) -> Any:
-        with connection.cursor() as cursor:
-            return cursor.execute(question.format(self.sql), self.params).fetchone()[0]
+            return bool(self.answer(f"WITH found AS {whole} ({{}}) SELECT EXISTS (SELECT 1 FROM found)")[0])
 
 
 def of(where: Any, but: Collection[str] = ()) -> list[Candidates]:

@@ -12,6 +12,7 @@ from jobs import database
 from jobs.browse import conditions, known, trials
 from jobs.browse.candidates import FOR_A_ROW, Candidates
 from jobs.browse.index_hints import through
+from jobs.database import Statement
 from jobs.models import Cohort, Job, Tally
 
 Rows = QuerySet[Any, Any]
@@ -63,16 +64,16 @@ def first(rows: Rows, most: int) -> Candidates:
     order = [str(each) for each in rows.query.order_by]
     keys = dict.fromkeys(["id", *(each.removeprefix("-") for each in order)])
     if not database.is_shared():
-        return Candidates(*_joined(rows, _members(rows).values("id")[:most]))
-    sql, params = _joined(rows, _members(rows).values(*keys)[:most], "job.id")
+        return Candidates(**vars(_joined(rows, _members(rows).values("id")[:most])))
+    found = _joined(rows, _members(rows).values(*keys)[:most], "job.id")
     merged = ", ".join(f"job.{each.removeprefix('-')}{' DESC' * each.startswith('-')}" for each in order)
-    return Candidates(f"{sql} {merged and f'ORDER BY {merged}'} LIMIT {most:d}", params)
+    return Candidates(f"{found.sql} {merged and f'ORDER BY {merged}'} LIMIT {most:d}", found.params)
 
 
 def states(rows: Rows) -> Counter[str]:
-    sql, params = _joined(rows, _members(rows.order_by()).values("state"), "job.state")
+    found = _joined(rows, _members(rows.order_by()).values("state"), "job.state")
     with trials.tuned(), connection.cursor() as cursor:
-        cursor.execute(f"SELECT state, COUNT(*) FROM ({sql}) AS found GROUP BY state", params)
+        cursor.execute(f"SELECT state, COUNT(*) FROM ({found.sql}) AS found GROUP BY state", found.params)
         return Counter(dict(cursor.fetchall()))
 
 
@@ -82,16 +83,13 @@ def _members(rows: Rows) -> Rows:
     return through("job_by_cohort", conditions.without(rows, FIELDS).filter(**same))
 
 
-def _joined(rows: Rows, members: Rows, column: str = "") -> tuple[str, tuple[Any, ...]]:
-    groups, values = _groups(rows, Cohort).values(*_COLUMNS).query.sql_with_params()
-    sql, params = members.query.sql_with_params()
+def _joined(rows: Rows, members: Rows, column: str = "") -> Statement:
+    groups, jobs = Statement.of(_groups(rows, Cohort).values(*_COLUMNS)), Statement.of(members)
     if database.is_shared():  # The offset keeps it a loop over the cohorts.
-        return f"SELECT {column} FROM ({groups}) AS cohort, LATERAL ({sql} OFFSET 0) AS job", (
-            *values,
-            *params,
-        )
+        sql = f"SELECT {column} FROM ({groups.sql}) AS cohort, LATERAL ({jobs.sql} OFFSET 0) AS job"
+        return Statement(sql, groups.params + jobs.params)
     # In a cross join SQLite leaves a cohort as soon as its next job is past the last one wanted.
-    return sql.replace(" FROM ", f" FROM ({groups}) AS cohort CROSS JOIN ", 1), (*values, *params)
+    return jobs.with_before_table(f"({groups.sql}) AS cohort CROSS JOIN", *groups.params)
 
 
 def _sizes(rows: Rows, order: str, model: type[Cohort | Tally]) -> dict[Any, Size]:

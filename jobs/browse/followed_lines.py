@@ -5,11 +5,11 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import orjson
-from django.db import connection
 from django.db.models import QuerySet
 
 from jobs import database, hints
 from jobs.browse import remembered
+from jobs.database import Statement
 
 
 class _Entry(NamedTuple):
@@ -23,31 +23,24 @@ class _Entry(NamedTuple):
     job_uid: str
 
 
-class Statement(NamedTuple):
-    sql: str
-    params: tuple[Any, ...]
+def statement_of(waiting: QuerySet[Any]) -> Statement:
+    return Statement.of(waiting.values_list("priority", *_Entry._fields[1:]))
 
-    @classmethod
-    def of(cls, waiting: QuerySet[Any]) -> "Statement":
-        sql, params = waiting.values_list("priority", *_Entry._fields[1:]).query.sql_with_params()
-        return cls(sql, tuple(params))
 
-    def read(self, jobs: Collection[str] | None) -> list[_Entry]:
-        row = database.gathered_rows(["-priority", *_Entry._fields[1:]])
-        sql, params = self
-        if jobs:
-            sql = sql.replace(" FROM ", f" FROM {database.narrowed('jobs_queueentry', 'job_uid')} AS ", 1)
-            params = (database.listed(jobs), *params)
-        with connection.cursor() as cursor:
-            cursor.execute(f"SELECT {row} FROM ({sql}) AS waiting", params)
-            return list(map(_Entry._make, orjson.loads(cursor.fetchone()[0])))
+def _read(waiting: Statement, jobs: Collection[str] | None) -> list[_Entry]:
+    if jobs:
+        theirs = database.narrowed("jobs_queueentry", "job_uid")
+        waiting = waiting.with_before_table(f"{theirs} AS", database.listed(jobs))
+    row = database.gathered_rows(["-priority", *_Entry._fields[1:]])
+    (found,) = waiting.answer(f"SELECT {row} FROM ({{}}) AS waiting")
+    return list(map(_Entry._make, orjson.loads(found)))
 
 
 class _Followed(remembered.Follower):
     def __init__(self, statement: Statement) -> None:
         super().__init__()
         self._statement = statement
-        self.entries = sorted(statement.read(None))
+        self.entries = sorted(_read(statement, None))
         self._by_job: dict[str, list[_Entry]] = {}
         for entry in self.entries:
             self._by_job.setdefault(entry.job_uid, []).append(entry)
@@ -55,7 +48,7 @@ class _Followed(remembered.Follower):
     def catch_up(self) -> None:
         # No hint names an entry that has no job.
         jobs = {"", *map(hints.uid_of, filter(hints.is_of_job, self.missed))}
-        now = self._statement.read(jobs)
+        now = _read(self._statement, jobs)
         self.missed.clear()
         for entry in (each for job in jobs for each in self._by_job.pop(job, ())):
             del self.entries[bisect_left(self.entries, entry)]

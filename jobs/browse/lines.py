@@ -75,7 +75,7 @@ def line_of(pool: Pool) -> Line:
 def _reader_of(pool: Pool) -> Callable[[], list[list[Any]]]:
     """Building the query takes as long as running it."""
     if remembered.hears_hints() and pool.queue.system != System.VOLCANO:  # Whose ranks change with a class.
-        return partial(followed_lines.ids_and_gpus, followed_lines.Statement.of(_waiting(pool)))
+        return partial(followed_lines.ids_and_gpus, followed_lines.statement_of(_waiting(pool)))
     return database.reader(_waiting(pool).order_by(F("rank").desc(), "in_line_since", "uid"), "id", "gpus")
 
 

@@ -1,7 +1,7 @@
 """Tells which of a few changed jobs belong on each of many pages, without reading any of their lists."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 from django.core.exceptions import EmptyResultSet
@@ -9,31 +9,27 @@ from django.db import connection
 from django.db.models import QuerySet
 
 from jobs import database
+from jobs.database import Statement
 
 _AT_ONCE = 100  # Each is a column of one answer.
 _MOST_PARAMETERS = 300  # SQLite takes 32,766 in a statement.
 
 
-class Window(NamedTuple):
-    """A statement for the UIDs of the changed jobs that a page should show."""
+def of(jobs: QuerySet[Any, Any]) -> Statement | None:
+    """For the UIDs of the changed jobs that a page should show.
 
-    sql: str
-    params: tuple[Any, ...]
-
-
-def of(jobs: QuerySet[Any, Any]) -> Window | None:
-    """None for a list that is empty for good, or too intricate. That one waits for its turn."""
+    None for a list that is empty for good, or too intricate. That one waits for its turn.
+    """
     try:
-        sql, params = jobs.order_by().values("uid").query.sql_with_params()
+        among = Statement.of(jobs.order_by().values("uid")).with_before_table("changed AS")
     except EmptyResultSet:
         return None
-    if len(params) > _MOST_PARAMETERS:
+    if len(among.params) > _MOST_PARAMETERS:
         return None
-    among = sql.replace('FROM "jobs_job"', 'FROM changed AS "jobs_job"', 1)
-    return Window(f"(SELECT {database.gathered('uid')} FROM ({among}) AS found)", tuple(params))
+    return Statement(f"(SELECT {database.gathered('uid')} FROM ({among.sql}) AS found)", among.params)
 
 
-def holding(windows: Sequence[Window], uids: Collection[str]) -> list[set[str]]:
+def holding(windows: Sequence[Statement], uids: Collection[str]) -> list[set[str]]:
     """For each window, those of these jobs that belong in it."""
     changed, found = database.narrowed("jobs_job", "uid"), []
     for start in range(0, len(windows), _AT_ONCE):
