@@ -84,7 +84,7 @@ class Controllers:
         self._start(_Duty(cron, TICK_SECONDS, lambda: cron.is_waiting() or has(Item.CRON), topics))
         if not settings.READ_ONLY:
             self._start(
-                _Duty(partial(resumes.release_ready, cluster_id), TICK_SECONDS, partial(has, Item.RESUME)),
+                _Duty(resumes.Resumes(cluster_id), TICK_SECONDS, partial(has, Item.RESUME)),
                 _Duty(limits.Limits(cluster_id), TICK_SECONDS, partial(has, Item.LIMIT)),
             )
 

@@ -1,8 +1,5 @@
 """Holds jobs to the limits that they asked for, where their own controllers do not."""
 
-import logging
-import time
-
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -12,6 +9,7 @@ from jobs.actions.live import LiveJob
 from jobs.actions.suspend import is_paused, old_pods_remain, set_paused
 from jobs.cluster import ClusterError
 from jobs.cluster.resource import PODS
+from jobs.controllers.setbacks import Setbacks
 from jobs.formats.objects import text
 from jobs.kinds.pods import POD, PodFacts
 from jobs.limits import steps
@@ -20,28 +18,22 @@ from jobs.mirror import rows
 from jobs.mirror.ledger import progress_of
 from jobs.models import AuditEntry, Job, KindStatus, Outcome, SyncState
 
-log = logging.getLogger(__name__)
-
-RETRY_SECONDS = 5
-
 
 class Limits:
     def __init__(self, cluster_id: int) -> None:
         self._cluster_id = cluster_id
-        self._failed_at: dict[int, float] = {}
+        self._setbacks = Setbacks("enforce the limits of")
 
     def __call__(self) -> None:
-        now = time.monotonic()
-        self._failed_at = {id_: at for id_, at in self._failed_at.items() if now - at < RETRY_SECONDS}
-        for job in _due().filter(cluster=self._cluster_id).exclude(id__in=self._failed_at):
-            try:
-                enforce(job)
-            except Refusal:
-                pass  # It has just ended.
-            except ClusterError as error:
-                if error.status != 409:  # That only means that it changed after it was read.
-                    log.warning("Cannot enforce the limits of %s: %s", job, error)
-                    self._failed_at[job.id] = now
+        for job in _due().filter(cluster=self._cluster_id).exclude(id__in=self._setbacks.resting()):
+            with self._setbacks.confined_to(job):
+                try:
+                    enforce(job)
+                except Refusal:
+                    pass  # It has just ended.
+                except ClusterError as error:
+                    if error.status != 409:  # That only means that it changed after it was read.
+                        raise
 
 
 def _due() -> QuerySet[Job]:
