@@ -7,6 +7,7 @@ from pathlib import Path
 
 import orjson
 import pytest
+import urllib3
 import yaml
 
 ROOT = Path(__file__).parent.parent
@@ -45,3 +46,11 @@ def eventually(probe, wanted=True, seconds=30):
             return value
         assert time.monotonic() < deadline, f"still {value!r}, not {wanted!r}"
         time.sleep(0.03)
+
+
+def broken_off(url, headers):
+    """What arrived of a download that the client must see fail."""
+    arrived = []
+    with pytest.raises(urllib3.exceptions.ProtocolError):
+        arrived.extend(urllib3.request("GET", url, headers=headers, preload_content=False).stream())
+    return b"".join(arrived)

@@ -15,6 +15,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
+from dashboard.api.authentication import user_now
 from dashboard.api.errors import error_body
 from jobs.actions import Action, Actor, Result, run
 from jobs.actions.once import Once
@@ -115,7 +116,7 @@ class Listed(mixins.ListModelMixin, viewsets.GenericViewSet[Any]):
             return super().list(request, *args, **kwargs)
         rows = self.filter_queryset(self.get_queryset())
         ordered = in_order(rows, request.query_params, self.filterset_class.ORDERINGS)
-        return export.download(ordered, self.actor.access)
+        return export.download(ordered, self.actor.access, lambda: user_now(request))
 
     def act(self, action: Action[Any]) -> Response:
         target = self.get_object()

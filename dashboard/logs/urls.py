@@ -7,5 +7,5 @@ LOG = "jobs/<str:uid>/log/"
 
 urlpatterns = [
     path(LOG, views.log, name="job-log"),
-    path(f"{LOG}download/", download.Download.as_view(), name="job-log-download"),
+    path(f"{LOG}download/", download.LogDownload.as_view(), name="job-log-download"),
 ]

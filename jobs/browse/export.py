@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.contrib.auth.models import AnonymousUser, User
 from django.db.models import Model, QuerySet
 from django.http import StreamingHttpResponse
 from django.utils import timezone
@@ -30,11 +31,21 @@ class Sheet:
     work_out: Callable[[Sequence[Any], Access], list[Values]] = lambda rows, access: [{} for _ in rows]
 
 
-def download(rows: QuerySet[Any], access: Access) -> StreamingHttpResponse:
-    """`rows` is already narrowed to what `access` may see, and ordered."""
+def download(
+    rows: QuerySet[Any], access: Access, user_now: Callable[[], User | AnonymousUser] | None = None
+) -> StreamingHttpResponse:
+    """`rows` is already narrowed to what `access` may see, and ordered.
+
+    It stops if those rights change. With `user_now`, it also stops when the token or sign-in goes.
+    """
+
+    def is_allowed() -> bool:
+        user = user_now() if user_now else User.objects.filter(username=access.username).first()
+        return user is not None and Access.of(user) == access.everywhere
+
     sheet = SHEETS[rows.model]
     filename = f"runyard-{sheet.name}-{timezone.now():%Y-%m-%d}.csv"
-    return csv_response(filename, sheet.columns, _lines(sheet, rows, access))
+    return csv_response(filename, sheet.columns, _lines(sheet, rows, access), is_allowed)
 
 
 def _lines(sheet: Sheet, rows: QuerySet[Any], access: Access) -> Iterator[list[object]]:

@@ -12,14 +12,17 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from asgiref.sync import async_to_sync
+from django.contrib.auth.models import User
 from django.db import connection
 
 from dashboard.accounts.models import Token
-from jobs.browse import export_batches, export_cells, export_response
+from jobs.browse import downloads, export, export_batches, export_cells, export_response
 from jobs.browse.export_response import csv_response
 from jobs.browse.filters import JobFilter
 from jobs.models import AuditEntry, Job, PriorityClass
 from tests.builders import cluster_queue, cron_job, job, local_queue, stored, workload
+from tests.conftest import Feed
+from tests.support import broken_off
 
 
 def table(response):
@@ -165,6 +168,48 @@ def test_the_real_server_streams_to_a_token(server, feed, people, small_batches,
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
         assert len(parse(response.read())) == 5
     assert not [each for each in recwarn if "synchronous iterators" in str(each.message)]
+
+
+def test_an_export_whose_token_goes_is_a_failed_transfer(server, feed, people, small_batches, monkeypatch):
+    feed(*(stored(job(f"j{n}")) for n in range(5)))
+    headers = {"Authorization": f"Bearer {Token(user=people.viewer.user).issue()}"}
+
+    def batches(rows):
+        for batch in export_batches.batches(rows):
+            yield batch
+            Token.objects.all().delete()
+
+    monkeypatch.setattr(export, "batches", batches)
+    monkeypatch.setattr(downloads, "RECHECK_SECONDS", 0)
+    _header, row, last = broken_off(f"http://{server}/api/v1/jobs/?format=csv", headers).splitlines(True)
+    assert (b'"j4"' in row, last) == (True, downloads.STOPPED)
+
+
+@pytest.mark.parametrize("via", ["api", "admin"])
+def test_an_export_stops_when_a_grant_goes_or_its_user_is_deactivated(
+    feed, people, small_batches, monkeypatch, via
+):
+    monkeypatch.setattr(downloads, "RECHECK_SECONDS", 0)
+    feed(*(stored(job(f"j{n}")) for n in range(5)))
+    Feed("other")
+
+    def begun(person):
+        if via == "api":
+            chunks = iter(person.get("/api/v1/jobs/?format=csv&cluster=test"))
+        else:
+            asked = {"action": "export", "_selected_action": 1, "select_across": 1}
+            chunks = iter(person.post("/admin/jobs/job/", asked))
+        assert len(parse(next(chunks) + next(chunks))) == 1
+        return chunks
+
+    *revoked, unaffected = map(begun, [people.viewer, people.admin, people.owner])
+    people.viewer.user.grants.all().delete()
+    User.objects.filter(username="admin").update(is_active=False)
+    for chunks in revoked:
+        assert next(chunks) == downloads.STOPPED
+        with pytest.raises(downloads.Revoked):
+            next(chunks)
+    assert len(b"".join(unaffected).splitlines()) == 4
 
 
 @pytest.mark.parametrize(("page", "make"), [("jobs", job), ("schedules", cron_job)])

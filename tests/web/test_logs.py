@@ -2,17 +2,16 @@
 
 from types import SimpleNamespace
 
-import urllib3
-
 from dashboard.accounts.models import Token
 from dashboard.live.viewers import ACCESS_CHANGED, NO_SUCH_PAGE
 from dashboard.logs.backlog import MAX_CHARACTERS, MAX_LINES, Backlog, Place
 from dashboard.logs.follower import MAX_PODS
 from dashboard.logs.relay import relay
+from jobs.browse import downloads
 from jobs.models import Grant
 from tests import builders as make
 from tests.following import following
-from tests.support import eventually
+from tests.support import broken_off, eventually
 
 
 def job_with(feed, pods, failed=()):
@@ -39,7 +38,7 @@ def test_only_those_who_see_the_job_follow_it_and_only_while_they_do(server, fee
 
 def test_a_download_stops_when_its_grant_token_or_sign_in_goes(server, feed, people, monkeypatch):
     url = f"http://{server}/jobs/{job_with(feed, 1).uid}/log/download/"
-    monkeypatch.setattr("dashboard.logs.download.RECHECK_SECONDS", 0)
+    monkeypatch.setattr(downloads, "RECHECK_SECONDS", 0)
 
     def download(headers, meanwhile):
         def so_far():
@@ -48,7 +47,7 @@ def test_a_download_stops_when_its_grant_token_or_sign_in_goes(server, feed, peo
             yield b"after"
 
         monkeypatch.setattr("dashboard.logs.download.reader_of", lambda _: SimpleNamespace(so_far=so_far))
-        return urllib3.request("GET", url, headers=headers).data
+        return broken_off(url, headers)
 
     def cookie(person):
         return {"Cookie": "; ".join(f"{name}={each.value}" for name, each in person.cookies.items())}
@@ -59,7 +58,7 @@ def test_a_download_stops_when_its_grant_token_or_sign_in_goes(server, feed, peo
         (cookie(people.owner), people.owner.logout),
         (bearer, Token.objects.all().delete),
     ):
-        assert download(headers, revoke) == b"before\n[Stopped: you may no longer read this log.]\n"
+        assert download(headers, revoke) == b"before\n" + downloads.STOPPED
 
 
 def test_a_wide_job_and_a_full_process_state_their_limits(server, feed, people, monkeypatch):
