@@ -36,6 +36,9 @@ class View:
     stale_since: float | None = 0
     has_other_jobs: bool = False  # Than it shows, which cannot wait for its turn.
 
+    def renew(self, shown: Shown) -> None:
+        self.shown, self.stale_since, self.has_other_jobs = shown, None, False
+
 
 class Comings:
     """Notices that a job has come onto a page of a list, or gone from it."""
@@ -49,15 +52,16 @@ class Comings:
         if not self._unchecked or (began := time.monotonic()) < self._next_check:
             return
         changed, self._unchecked = self._unchecked, set()
+        if len(changed) > _MOST_CHECKED:
+            return
         lists = [
             (view, view.shown, window)
             for view in views
             if isinstance(view.shown, Snapshot) and (window := view.shown.window())
         ]
-        if len(changed) <= _MOST_CHECKED:
-            found = windows.holding([window for *_, window in lists], list(map(hints.uid_of, changed)))
-            for (view, shown, _), uids in zip(lists, found, strict=True):
-                view.has_other_jobs |= set(map(hints.job, uids)) != shown.subjects & changed
+        found = windows.holding([window for *_, window in lists], list(map(hints.uid_of, changed)))
+        for (view, shown, _), uids in zip(lists, found, strict=True):
+            view.has_other_jobs |= set(map(hints.job, uids)) != shown.subjects & changed
         self._next_check = began + min((time.monotonic() - began) * 20, 0.15)
 
 
@@ -103,17 +107,18 @@ def _render(view: View, earlier: Snapshot | None = None, subjects: frozenset[str
     before = view.shown
     try:
         page = LivePage.at(*view.key)
-        if not (shown := earlier and page.patched(earlier, subjects)):
-            view.stale_since, view.has_other_jobs, shown = None, False, page.snapshot()
-            shown.window()  # Now, while no change is waiting for it.
-        view.shown = shown
+        if patched := earlier and page.patched(earlier, subjects):
+            view.shown = patched
+        else:
+            view.renew(whole := page.snapshot())
+            whole.window()  # Now, while no change is waiting for it.
     except Http404:
-        view.stale_since, view.has_other_jobs, view.shown = None, False, NO_SUCH_PAGE
+        view.renew(NO_SUCH_PAGE)
     except OperationalError:
         raise  # Every other view would wait as long to learn the same.
     except Exception:
         log.exception("Could not render %r", view.key[0])
-        view.stale_since, view.has_other_jobs, view.shown = None, False, BROKEN
+        view.renew(BROKEN)
     return not (
         isinstance(before, Snapshot) and isinstance(view.shown, Snapshot) and before.looks_like(view.shown)
     )
