@@ -2,38 +2,35 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from jobs import database, hints
 from jobs.browse import remembered
 from jobs.database import Statement
 
+# Of a line. To the ORM the minus means descending; in SQL it negates, so that entries sort as tuples.
+ORDER = ("-rank", "in_line_since", "uid")
 
-class _Entry(NamedTuple):
-    """They sort as the line does."""
-
-    lateness: int
-    in_line_since: str
-    uid: str
-    id: int
-    gpus: int
-    job_uid: str
+_COLUMNS = (*ORDER, "id", "gpus", "job_uid")
+_ID, _GPUS, _JOB = range(len(ORDER), len(_COLUMNS))
+_Entry = tuple[Any, ...]
 
 
 def statement_of(waiting: QuerySet[Any]) -> Statement:
-    return Statement.of(waiting.values_list("priority", *_Entry._fields[1:]))
+    names = (column.removeprefix("-") for column in _COLUMNS)
+    return Statement.of(waiting.annotate(rank=F("rank")).values_list(*names))
 
 
 def _read(waiting: Statement, jobs: Collection[str] | None) -> list[_Entry]:
     if jobs:
         theirs = database.narrowed("jobs_queueentry", "job_uid")
         waiting = waiting.with_before_table(f"{theirs} AS", database.listed(jobs))
-    row = database.gathered_rows(["-priority", *_Entry._fields[1:]])
+    row = database.gathered_rows(_COLUMNS)
     (found,) = waiting.answer(f"SELECT {row} FROM ({{}}) AS waiting")
-    return list(map(_Entry._make, orjson.loads(found)))
+    return list(map(tuple, orjson.loads(found)))
 
 
 class _Followed(remembered.Follower):
@@ -43,7 +40,7 @@ class _Followed(remembered.Follower):
         self.entries = sorted(_read(statement, None))
         self._by_job: dict[str, list[_Entry]] = {}
         for entry in self.entries:
-            self._by_job.setdefault(entry.job_uid, []).append(entry)
+            self._by_job.setdefault(entry[_JOB], []).append(entry)
 
     def catch_up(self) -> None:
         # No hint names an entry that has no job.
@@ -54,10 +51,9 @@ class _Followed(remembered.Follower):
             del self.entries[bisect_left(self.entries, entry)]
         for entry in now:
             insort(self.entries, entry)
-            self._by_job.setdefault(entry.job_uid, []).append(entry)
+            self._by_job.setdefault(entry[_JOB], []).append(entry)
 
 
 def ids_and_gpus(statement: Statement) -> list[list[Any]]:
     line = remembered.follower(statement, lambda: _Followed(statement))
-    line.catch_up()
-    return [[each.id for each in line.entries], [each.gpus for each in line.entries]]
+    return [[each[_ID] for each in line.entries], [each[_GPUS] for each in line.entries]]

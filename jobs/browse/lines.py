@@ -76,7 +76,7 @@ def _reader_of(pool: Pool) -> Callable[[], list[list[Any]]]:
     """Building the query takes as long as running it."""
     if remembered.hears_hints() and pool.queue.system != System.VOLCANO:  # Whose ranks change with a class.
         return partial(followed_lines.ids_and_gpus, followed_lines.statement_of(_waiting(pool)))
-    return database.reader(_waiting(pool).order_by(F("rank").desc(), "in_line_since", "uid"), "id", "gpus")
+    return partial(database.columns, _waiting(pool).order_by(*followed_lines.ORDER), "id", "gpus")
 
 
 def _waiting(pool: Pool) -> QuerySet[QueueEntry]:

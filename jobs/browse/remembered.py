@@ -4,6 +4,7 @@ Only the live hub hears hints, so only its thread remembers for long. A request 
 """
 
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from functools import wraps
@@ -13,11 +14,14 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-class Follower:
+class Follower(ABC):
     """What can be mended, when it knows the topics that it has missed."""
 
     def __init__(self) -> None:
         self.missed: set[str] = set()
+
+    @abstractmethod
+    def catch_up(self) -> None: ...
 
 
 Kept = TypeVar("Kept", bound=Follower)
@@ -60,9 +64,11 @@ def hears_hints() -> bool:
 
 
 def follower(key: Hashable, make: Callable[[], Kept]) -> Kept:
-    """The same one for a key, until everything is forgotten."""
+    """Up to date, and the same one for a key until everything is forgotten."""
     followers: Any = _memory.followers
-    if key not in followers:
+    if key in followers:
+        followers[key].catch_up()
+    else:
         followers[key] = make()
     found: Kept = followers[key]
     return found
