@@ -13,8 +13,8 @@ from dashboard.api.base import IDEMPOTENCY_KEY, ErrorSerializer, Listed, all_of,
 from dashboard.api.errors import error_body
 from dashboard.api.submitting import body_of, subject_of
 from jobs.actions import JOB_ACTIONS, Result, Submission, run, submit
-from jobs.actions.aiming import aimed_if_clear
 from jobs.actions.cancel import Cancel
+from jobs.actions.cluster_choice import within_cluster_if_clear
 from jobs.actions.move import Move
 from jobs.actions.priority import SetPriority, choices_for
 from jobs.actions.rerun import Rerun
@@ -72,7 +72,8 @@ class Jobs(mixins.RetrieveModelMixin, Listed):
         Nothing is created. POST the `description` to `jobs/` for that.
         """
         imported = importers.convert(
-            manifests.decode(body_of(request)), starters.offer(aimed_if_clear(self.actor).access).nodes
+            manifests.decode(body_of(request)),
+            starters.offer(within_cluster_if_clear(self.actor).access).nodes,
         )
         namespace = valid(submitting.NamespaceQuery, request.query_params.dict())["namespace"]
         description = imported.description.plain() | ({"namespace": namespace} if namespace else {})

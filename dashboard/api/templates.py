@@ -6,7 +6,7 @@ from rest_framework.response import Response
 from dashboard.api.base import Answered, InCluster, Listed, answer, answers, valid
 from dashboard.api.submitting import ClusterQuery
 from jobs.actions import templates
-from jobs.actions.aiming import aimed_if_clear
+from jobs.actions.cluster_choice import within_cluster_if_clear
 from jobs.browse.filters import TemplateFilter
 from jobs.models import JobTemplate
 
@@ -40,7 +40,7 @@ class Templates(mixins.RetrieveModelMixin, Listed):
     def create(self, request: Request) -> Response:
         """Replaces one of the same name, if it is yours or you are an operator."""
         asked = valid(NewTemplateSerializer, request.data)
-        self.actor = aimed_if_clear(self.actor.only(asked.pop("cluster", "")))
+        self.actor = within_cluster_if_clear(self.actor.only(asked.pop("cluster", "")))
         result = templates.save(self.actor, **asked)
         saved = self.get_queryset().filter(namespace=asked["namespace"], name=asked["name"]).first()
         return answer(result, self.get_serializer(saved).data)

@@ -12,7 +12,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from jobs.actions import JOB_ACTIONS, MAX_TARGETS, QUEUE_ACTIONS, SCHEDULE_ACTIONS, Action, Actor
-from jobs.actions.asking import Request
+from jobs.actions.confirmation import Confirmation
 from jobs.models import Job, Queue, Schedule
 
 
@@ -46,7 +46,7 @@ def _act(
     targets = list(model.objects.visible_to(actor.access).filter(uid__in=uids[:MAX_TARGETS]).order_by("name"))
     if data.get("do", "") not in actions or not targets or len(uids) > MAX_TARGETS:
         raise Http404
-    asked = Request(actions[data.get("do", "")], actor, targets, request, confirmed=confirmed)
+    asked = Confirmation(actions[data.get("do", "")], actor, targets, request, confirmed=confirmed)
     context: dict[str, Any] = {"asked": asked, "back": back, "in_dialog": in_dialog}
     if confirmed and asked.form.is_valid():
         results = context["results"] = asked.carry_out()

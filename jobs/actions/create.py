@@ -7,8 +7,8 @@ from functools import partial
 from http import HTTPStatus
 
 from jobs import hints
-from jobs.actions.aiming import in_its_cluster
 from jobs.actions.base import Actor, Refusal, Result, outcome_of, pending, record
+from jobs.actions.cluster_choice import in_its_cluster
 from jobs.actions.drafts import Draft
 from jobs.actions.live import LiveJob
 from jobs.actions.once import Once

@@ -6,8 +6,8 @@ from functools import partial
 from http import HTTPStatus
 
 from jobs.actions import schedule_checks
-from jobs.actions.aiming import in_its_cluster
 from jobs.actions.base import Actor, Refusal, Result, outcome_of, pending, record
+from jobs.actions.cluster_choice import in_its_cluster
 from jobs.actions.create import Submission
 from jobs.actions.drafts import Draft
 from jobs.actions.live import Live

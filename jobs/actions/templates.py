@@ -3,8 +3,8 @@
 import re
 from http import HTTPStatus
 
-from jobs.actions.aiming import in_its_cluster
 from jobs.actions.base import Actor, Refusal, Result, forbidden, outcome_of, record
+from jobs.actions.cluster_choice import in_its_cluster
 from jobs.actions.reading import Source, jobs_in
 from jobs.describe.description import Description, is_description
 from jobs.formats import manifests

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.template.response import TemplateResponse
 
 from jobs.actions import MAX_TARGETS, Action, Actor
-from jobs.actions.asking import Request
+from jobs.actions.confirmation import Confirmation as Request
 from jobs.admin.guards import Guarded
 from jobs.browse import export
 from jobs.browse.filters import SharedFilter

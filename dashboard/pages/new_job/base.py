@@ -15,7 +15,7 @@ from django_htmx.middleware import HtmxDetails
 
 from dashboard.pages.new_job import timing
 from jobs.actions import Actor, Result, Submission, rerun, submit, templates
-from jobs.actions.aiming import aimed_if_clear
+from jobs.actions.cluster_choice import within_cluster_if_clear
 from jobs.actions.once import Once, key_for_form
 from jobs.actions.reading import Source
 from jobs.actions.scheduling import ScheduleSubmission, is_schedule, save_schedule
@@ -45,17 +45,19 @@ def in_one_cluster(view: View) -> View:
     """That of what it starts from, or the one named, or the only one. Otherwise it asks first."""
 
     @wraps(view)
-    def aimed(request: HttpRequest, actor: Actor) -> HttpResponse:
+    def narrowed(request: HttpRequest, actor: Actor) -> HttpResponse:
         is_get = request.method == "GET"
         if start := earlier_of(request, actor) or (is_get and template_to_use(request, actor.access)):
             actor = actor.within(start.cluster_id)
         else:
-            actor = aimed_if_clear(actor.only(request.POST.get("cluster") or request.GET.get("cluster", "")))
+            actor = within_cluster_if_clear(
+                actor.only(request.POST.get("cluster") or request.GET.get("cluster", ""))
+            )
         if is_get and actor.access.names and len(actor.access.submits_in) != 1:
             return render(request, "new_job/choose.html", shared_context(request, actor.access))
         return view(request, actor.keyed(Once.of_form(request)))
 
-    return aimed
+    return narrowed
 
 
 def shared_context(request: HttpRequest, access: Access) -> dict[str, Any]:
@@ -63,7 +65,7 @@ def shared_context(request: HttpRequest, access: Access) -> dict[str, Any]:
     return {
         "access": access,
         "key": key_for_form(request),
-        "aimed_at": access.label(usable[0]) if len(usable) == 1 else "",
+        "chosen_cluster": access.label(usable[0]) if len(usable) == 1 else "",
         "destinations": [dict(access.names)[each] for each in access.everywhere.submits_in],
     }
 

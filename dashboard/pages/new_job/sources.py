@@ -40,5 +40,5 @@ def list_templates(request: HttpRequest, actor: Actor) -> HttpResponse:
     return render(
         request,
         "new_job/templates.html",
-        {"access": access, "templates": rows, "aimed_at": request.GET.get("cluster")},
+        {"access": access, "templates": rows, "chosen_cluster": request.GET.get("cluster")},
     )

@@ -11,7 +11,7 @@ from jobs.actions.runner import run
 from jobs.models import Outcome
 
 
-class Request(Generic[Target]):
+class Confirmation(Generic[Target]):
     def __init__(
         self,
         action: type[Action[Target]],

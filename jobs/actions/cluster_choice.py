@@ -8,7 +8,7 @@ from jobs.formats.problems import BadInput, Problem
 from jobs.models import AuditEntry, Cluster
 
 
-def aimed(actor: Actor) -> Actor:
+def _within_chosen_cluster(actor: Actor) -> Actor:
     """Within the cluster that was named, or the only one that they may submit in."""
     access = actor.access
     if reason := access.why_submits_nowhere:
@@ -23,10 +23,10 @@ def aimed(actor: Actor) -> Actor:
     return actor.within(chosen)
 
 
-def aimed_if_clear(actor: Actor) -> Actor:
+def within_cluster_if_clear(actor: Actor) -> Actor:
     """For preparing what an action will get. The action itself refuses an unclear choice."""
     try:
-        return aimed(actor)
+        return _within_chosen_cluster(actor)
     except (Refusal, BadInput):
         return actor
 
@@ -36,7 +36,7 @@ def in_its_cluster(
 ) -> Result:
     """`work` audits itself. An attempt that gets no further than the choice is audited here."""
     try:
-        chosen = aimed(actor)
+        chosen = _within_chosen_cluster(actor)
     except (Refusal, BadInput) as error:
         result = result_of(error)
     else:
