@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from jobs.cluster import ClusterError
+from jobs.cluster.client import text_at_end
 from jobs.cluster.connection import connection_to
 from jobs.cluster.logs import LogReader, Source
 from jobs.models import Job, Pod
@@ -10,6 +11,7 @@ from jobs.models import Job, Pod
 DEFAULT_LINES = 200
 MAX_LINES = 5000
 MAX_BYTES = 1024 * 1024
+_READ_BYTES = 32 * MAX_BYTES  # A node rotates a log at 10 MiB, unless told otherwise.
 
 
 @dataclass(frozen=True)
@@ -48,5 +50,5 @@ def tail(
     pods = present_pods(job, pod_name)
     pod = min((pod for pod in pods if pod.failed_at), key=lambda pod: str(pod.failed_at), default=pods[0])
     source = source_of(pod, container, previous)
-    printed = b"".join(reader_of(source).so_far(tailLines=lines, limitBytes=MAX_BYTES))
-    return Log(pod.name, source.container, printed.decode(errors="replace"))
+    printed = reader_of(source).so_far(tailLines=lines, limitBytes=_READ_BYTES)
+    return Log(pod.name, source.container, text_at_end(printed, MAX_BYTES))

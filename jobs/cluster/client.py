@@ -5,7 +5,7 @@ Its typed models cost 13 times the CPU and drop the fields that they do not know
 
 import re
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -137,13 +137,9 @@ class Client:
         self.request("DELETE", resource.path(namespace, name), body=options)
 
     def log_end(self, namespace: str, pod: str, query: Query, kept_bytes: int) -> str:
-        """`limitBytes` would keep the start of the lines asked for, and the last words matter most."""
-        kept = b""
         path = PODS.path(namespace, pod, "log")
         with self.open("GET", path, query=query, headers={"Accept": "*/*"}, read_seconds=10) as reply:
-            for chunk in reply.stream():
-                kept = (kept + chunk)[-kept_bytes:]
-        return kept.decode(errors="replace")
+            return text_at_end(reply.stream(), kept_bytes)
 
     def request(self, method: str, path: str, **options: Any) -> Json:
         with self.open(method, path, **options) as response:
@@ -209,6 +205,14 @@ class Client:
                     raise ClusterError(401, f"{self.credentials} now names another server: restart Runyard")
                 self._api = fresh
             return self._api
+
+
+def text_at_end(chunks: Iterable[bytes], kept_bytes: int) -> str:
+    """`limitBytes` would keep the start of the lines asked for, and the last words matter most."""
+    kept = b""
+    for chunk in chunks:
+        kept = (kept + chunk)[-kept_bytes:]
+    return kept.decode(errors="replace")
 
 
 def _decode(response: HTTPResponse) -> Json:

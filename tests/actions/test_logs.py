@@ -69,7 +69,8 @@ def test_pods_are_picked_up_shared_resumed_downloaded_and_let_go(yard, server, p
         logs.tail(job)
 
 
-def test_a_restart_is_followed_and_the_attempt_before_it_can_be_read(yard, server, people):
+def test_a_restart_is_followed_and_the_attempt_before_it_can_be_read(yard, server, people, monkeypatch):
+    monkeypatch.setattr(logs, "MAX_BYTES", 200)  # Of a longer log, the end is kept.
     manifest = make.job(seconds=2, outcome="error", restartPolicy="OnFailure")
     manifest["spec"]["backoffLimit"] = 5
     job = yard.start(manifest)
