@@ -120,6 +120,14 @@ def test_every_chart_opens_the_jobs_behind_it(run, people, feed):
     }
 
 
+def test_a_chart_says_how_many_groups_there_are_beyond_the_table(run, people, monkeypatch):
+    monkeypatch.setattr("dashboard.pages.usage.page.SHOWN_GROUPS", 2)
+    monkeypatch.setattr("dashboard.pages.usage.charts.SHOWN_BARS", 1)
+    for owner in "abc":
+        run(owner, owner=owner).start(1).finish(2)
+    assert "The top 1 of 3" in people.viewer.get("/usage/", MARCH | {"by": "owner"}).text
+
+
 def test_a_resize_leaves_the_past_at_its_old_size(run, people):
     grown = run().start(1)
     grown.job["spec"]["parallelism"] = 2

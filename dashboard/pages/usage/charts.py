@@ -72,7 +72,8 @@ def columns(report: Report, label: Callable[[str], str], jobs_url: str) -> dict[
     }
 
 
-def bars(items: Sequence[Bar]) -> dict[str, Any]:
+def bars(items: Sequence[Bar], total: int) -> dict[str, Any]:
+    """`items` are the largest of so many."""
     shown = [each for each in items[:SHOWN_BARS] if each.value]
     return {
         "rows": [
@@ -86,7 +87,7 @@ def bars(items: Sequence[Bar]) -> dict[str, Any]:
             for index, each in enumerate(shown)
         ],
         "height": 70 + len(shown) * _BAR_PITCH,
-        "of": len(items) if len(items) > SHOWN_BARS else 0,
+        "of": total if total > SHOWN_BARS else 0,
     }
 
 

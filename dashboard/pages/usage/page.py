@@ -108,7 +108,8 @@ def _figures(found: Report) -> dict[str, Any]:
                     name or "Not given", count, f"{jobs_url}?{query}&{urlencode({field: name or NONE})}"
                 )
                 for name, count in counted.items()
-            ]
+            ],
+            len(counted),
         )
 
     rows = [links(each, **found.group(each.name)) for each in found.groups[:SHOWN_GROUPS]]
@@ -122,7 +123,8 @@ def _figures(found: Report) -> dict[str, Any]:
         "rows": rows,
         "over_time": charts.columns(found, label, jobs_url),
         "shares": charts.bars(
-            [charts.Bar(row["label"], row["figures"].gpu_hours, row["alive"]) for row in rows]
+            [charts.Bar(row["label"], row["figures"].gpu_hours, row["alive"]) for row in rows],
+            len(found.groups),
         ),
         "causes": failures("reason", found.failures_by_cause),
         "nodes": failures("node", found.failures_by_node),
