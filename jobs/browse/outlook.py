@@ -7,7 +7,7 @@ from itertools import chain
 from django.contrib.humanize.templatetags.humanize import ordinal
 
 from jobs.browse.lines import holders, position_at
-from jobs.browse.pools import Pools
+from jobs.browse.pools import Pool, Pools
 from jobs.models import Access, Job, PriorityClass, QueueEntry
 from jobs.queues import kueue
 from jobs.queues.preemption import victims
@@ -53,8 +53,7 @@ def outlooks(job: Job, classes: Iterable[PriorityClass], access: Access) -> list
         held = [
             each for each in held if not each.flavors or awaited.intersection(chain(*each.flavors.values()))
         ]
-    own = {each.resource: each for each in line.balances}
-    is_lent = all(own[name].used + entry.requests[name] <= (own[name].nominal or 0) for name in lacking)
+    is_lent = all(_is_within_own_quota(line, name, entry.requests[name], awaited) for name in lacking)
     return [
         Outlook(
             each.name,
@@ -65,3 +64,9 @@ def outlooks(job: Job, classes: Iterable[PriorityClass], access: Access) -> list
         )
         for each in classes
     ]
+
+
+def _is_within_own_quota(pool: Pool, resource: str, amount: float, awaited: set[str]) -> bool:
+    offered = [each for each in pool.balances if each.resource == resource]
+    suitable = [each for each in offered if each.flavor in awaited] or offered
+    return any(each.used + amount <= (each.nominal or 0) for each in suitable)

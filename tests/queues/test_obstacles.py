@@ -1,5 +1,7 @@
 """Waits that the totals alone would explain wrongly."""
 
+import pytest
+
 from jobs.browse.likely import gpu_capacity
 from jobs.browse.outlook import outlooks
 from jobs.browse.pools import Pools
@@ -44,6 +46,17 @@ def test_a_job_tied_to_a_flavor_waits_for_it_and_preempts_only_there(feed):
     (outlook,) = outlooks(Job.objects.get(name="asker"), [PriorityClass(value=9)], everyone(feed))
     assert outlook.may_preempt == ("on-a100",)
     assert gpu_capacity(Pools(everyone(feed)).entered(feed.cluster.id, "Kueue", "speech", "gpu").line) == 0
+
+
+@pytest.mark.parametrize(("flavor", "may_reclaim"), [("a100", True), ("t4", False)])
+def test_a_job_reclaims_only_a_flavor_that_its_queue_has_lent(feed, flavor, may_reclaim):
+    feed(*two_flavors(0, 8, cohortName="all", preemption={"reclaimWithinCohort": "Any"}))
+    feed(stored(make.cluster_queue("borrower", used=16, cohortName="all")))
+    queued(
+        feed, "asker", gpus=2, said=f"insufficient unused quota for {GPU} in flavor {flavor}, 2 more needed"
+    )
+    (outlook,) = outlooks(Job.objects.get(name="asker"), [PriorityClass(value=9)], everyone(feed))
+    assert outlook.may_reclaim == may_reclaim
 
 
 def test_roles_can_take_a_flavor_each(feed):
