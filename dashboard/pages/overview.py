@@ -1,8 +1,10 @@
 """The overview: how full is the cluster, what is stuck, what just failed, and what runs next?"""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from itertools import islice
+from operator import itemgetter
 
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
 from dashboard.pages.by_cluster import ByCluster
@@ -14,7 +16,8 @@ from jobs.browse import counts, occupants
 from jobs.browse.filters import JobFilter
 from jobs.browse.lines import line_of
 from jobs.browse.pools import Pool, pools_of
-from jobs.browse.standing import standings
+from jobs.browse.runs import Recent
+from jobs.browse.standing import Standing, standings
 from jobs.kinds.facts import State
 from jobs.kinds.resources import is_gpu
 from jobs.models import Job, Schedule
@@ -35,33 +38,9 @@ class OverviewPage(ByCluster):
 
     def fill(self, snapshot: Snapshot) -> None:
         jobs, now = Job.objects.visible_to(self.access), timezone.now()
-        pools = [
-            pool
-            for pool in pools_of(self.access).all
-            if not (pool.queue.namespace or pool.is_cohort) and pool.is_visible_to(self.access)
-        ]
-        pools = sorted(pools, key=lambda pool: -pool.queue.waiting)[:SHOWN_QUEUES]
-        running, failed = (
-            jobs.filter(state=State.RUNNING),
-            JobFilter.narrow(jobs, {"state": [State.FAILED], "finished_since": now - _LATELY}),
-        )
-        stuck = [
-            *jobs.filter(state__in=(State.QUEUED, State.PENDING), reason__in=(*HOPELESS, "Unschedulable"))[
-                : SHOWN + 1
-            ],
-            *running.filter(reason__in=Job.DEGRADED)[:SHOWN],
-            *jobs.filter(held_gpus__gt=0)[:SHOWN],
-        ]
-        # Its scheduler may not have looked at a job that stands behind others.
-        unjudged = list(jobs.filter(state=State.QUEUED, reason="").order_by("-gpus")[:SHOWN])
-        standing = standings([*stuck, *unjudged], self.access)
-        stuck += [job for job in unjudged if standing[job.uid].is_hopeless]
-        schedules = Schedule.objects.visible_to(self.access).filter(suspended=False).defer("manifest")
-        due = sorted(
-            ((at, each) for each in schedules for at in each.upcoming(1, now)), key=lambda each: each[0]
-        )
+        pools, tallied = self._busiest_queues(), dict(counts.tallied(jobs) or {})
+        failed = JobFilter.narrow(jobs, {"state": [State.FAILED], "finished_since": now - _LATELY})
         heads = (self._next_in(pool) for pool in pools[:SHOWN] if pool.queue.waiting)
-        tallied = dict(counts.tallied(Job.objects.visible_to(self.access)) or {})
         unsure = self.notices.loading or self.notices.forbidden or self.notices.all_stale
         snapshot.parts = {
             "start": element(
@@ -71,7 +50,7 @@ class OverviewPage(ByCluster):
                 "parts/overview_figures.html",
                 chosen=self.query.get("cluster"),
                 counts=tallied,
-                gpus=running.aggregate(gpus=Sum("gpus"))["gpus"] or 0,
+                gpus=jobs.filter(state=State.RUNNING).aggregate(gpus=Sum("gpus"))["gpus"] or 0,
                 failed=failed.count(),
             ),
             "full": element(
@@ -86,7 +65,7 @@ class OverviewPage(ByCluster):
                 access=self.access,
                 id="stuck",
                 title="Needs attention",
-                jobs=[(job, standing[job.uid]) for job in stuck[: 2 * SHOWN]],
+                jobs=self._stuck(jobs),
                 none="Nothing is stuck.",
             ),
             "failed": element(
@@ -101,9 +80,36 @@ class OverviewPage(ByCluster):
                 "parts/overview_next.html",
                 access=self.access,
                 heads=[each for each in heads if each and each.job],
-                due=due[:SHOWN],
+                due=self._due(now),
             ),
         }
+
+    def _busiest_queues(self) -> list[Pool]:
+        pools = (
+            pool
+            for pool in pools_of(self.access).all
+            if not (pool.queue.namespace or pool.is_cohort) and pool.is_visible_to(self.access)
+        )
+        return sorted(pools, key=lambda pool: -pool.queue.waiting)[:SHOWN_QUEUES]
+
+    def _stuck(self, jobs: QuerySet[Job]) -> list[tuple[Job, Standing]]:
+        waiting = jobs.filter(state__in=(State.QUEUED, State.PENDING))
+        stuck = [
+            *waiting.filter(reason__in=(*HOPELESS, "Unschedulable"))[: SHOWN + 1],
+            *jobs.filter(state=State.RUNNING, reason__in=Job.DEGRADED)[:SHOWN],
+            *jobs.filter(held_gpus__gt=0)[:SHOWN],
+        ]
+        # Its scheduler may not have looked at a job that stands behind others.
+        unjudged = list(jobs.filter(state=State.QUEUED, reason="").order_by("-gpus")[:SHOWN])
+        standing = standings([*stuck, *unjudged], self.access)
+        stuck += [job for job in unjudged if standing[job.uid].is_hopeless]
+        return [(job, standing[job.uid]) for job in stuck[: 2 * SHOWN]]
+
+    def _due(self, now: datetime) -> list[tuple[datetime, Schedule]]:
+        schedules = Schedule.objects.visible_to(self.access).filter(suspended=False).defer("manifest")
+        due = sorted(((at, each) for each in schedules for at in each.upcoming(1, now)), key=itemgetter(0))
+        # Judged last, because it reads a Cron's manifest.
+        return list(islice(((at, each) for at, each in due if not Recent(each).problem), SHOWN))
 
     def _next_in(self, pool: Pool) -> occupants.Occupant | None:
         """A job that can never start is not up next, even if it is first in line."""

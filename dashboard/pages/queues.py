@@ -12,8 +12,6 @@ from jobs.mirror.sources import POLLED
 from jobs.models import Access, PriorityClass
 from jobs.queues import kueue, volcano
 
-_KUBERNETES_OWN = ("system-cluster-critical", "system-node-critical")  # In every cluster, and not for jobs.
-
 
 class QueuesPage(ByCluster):
     template = "queues.html"
@@ -28,9 +26,7 @@ class QueuesPage(ByCluster):
                 id_ = f"q{root.queue.cluster_id}-{root.queue.id or root.queue.uid}"
                 snapshot.rows[id_] = element("parts/queue.html", id=id_, node=_node(root, self.access))
         classes = (
-            PriorityClass.objects.visible_to(self.access)
-            .exclude(name__in=_KUBERNETES_OWN)
-            .order_by("cluster", "-kind", "-value")
+            PriorityClass.objects.visible_to(self.access).for_jobs().order_by("cluster", "-kind", "-value")
         )
         snapshot.parts["empty"] = element(
             "parts/queues_empty.html", empty=not snapshot.rows, notices=self.notices

@@ -35,9 +35,7 @@ def choices_for(access: Access, jobs: Sequence[Job]) -> list[Outlook]:
         highest[job.cluster_id] = max(limit, highest.get(job.cluster_id, limit))
     sources = {_class_kind(job.is_in_kueue).key for job in jobs}
     classes = (
-        PriorityClass.objects.visible_to(access)
-        .filter(source__in=sources, cluster__in=highest)
-        .exclude(name__startswith="system-")
+        PriorityClass.objects.visible_to(access).filter(source__in=sources, cluster__in=highest).for_jobs()
     )
     usable = [each for each in classes.order_by("-value") if each.value <= highest[each.cluster_id]]
     return (

@@ -13,6 +13,7 @@ from jobs.formats.problems import BadInput
 from jobs.kinds.registry import JOB_KINDS
 from jobs.kinds.runtimes import RuntimeName
 from jobs.models import Access, Cluster, KindStatus, PriorityClass, Queue, Runtime, Tally
+from jobs.models.access import ALL_NAMESPACES
 from jobs.queues import gangs, kueue, volcano
 from jobs.queues.facts import System
 
@@ -60,7 +61,7 @@ def namespaces(access: Access) -> list[str]:
         *Tally.objects.visible_to(access).values_list("namespace", flat=True).distinct(),
         *(right.namespace for right in access.rights),
     }
-    return sorted(name for name in known - {"", "*"} if access.can_submit(name))
+    return sorted(name for name in known - {"", ALL_NAMESPACES} if access.can_submit(name))
 
 
 def usual_place(access: Access) -> Json:

@@ -2,6 +2,7 @@ from typing import Self
 
 from django.db import models
 
+from jobs.kinds.priorities import POD_PRIORITY_CLASS
 from jobs.models.access import Access
 from jobs.models.base import Mirrored, ScopedQuerySet, present_index
 from jobs.queues import kueue
@@ -115,6 +116,10 @@ class QueueEntry(Mirrored):
 class PriorityClassQuerySet(ScopedQuerySet["PriorityClass"]):
     def visible_to(self, access: Access) -> Self:
         return self.filter(cluster__in=access.clusters, deleted_at=None)
+
+    def for_jobs(self) -> Self:
+        """Without those that Kubernetes keeps for its own pods."""
+        return self.exclude(source=POD_PRIORITY_CLASS.key, name__startswith="system-")
 
 
 class PriorityClass(Mirrored):

@@ -4,7 +4,9 @@ import pytest
 
 from jobs.kinds.registry import key_of
 from jobs.mirror.store import Report
-from jobs.models import SyncState
+from jobs.models import Cluster, Grant, SyncState
+from jobs.queues import kueue
+from jobs.schedules.crd import Runner
 from tests import builders as make
 from tests.builders import stored, uid
 from tests.conftest import Feed
@@ -48,6 +50,14 @@ def test_a_job_that_can_never_fit_is_not_up_next(feed, people):
     assert ("huge" in next_, "modest" in next_, "2nd in line" in next_) == (False, True, True)
 
 
+def test_a_cron_that_runyard_will_not_run_is_not_up_next(feed, people):
+    Cluster.objects.update(cron_runner=Runner.RUNYARD)
+    unknown = make.pytorch_job() | {"kind": "Unheard"}
+    feed(stored(make.cron("refused", run=unknown)), stored(make.cron("sound")))
+    next_ = part(people.admin.get("/"), "next")
+    assert ("refused" in next_, "sound" in next_) == (False, True)
+
+
 def test_a_page_without_buttons_says_who_may_act(feed, people):
     job, schedule = stored(make.job(owner="owner")), stored(make.cron_job())
     feed(job, schedule)
@@ -68,6 +78,22 @@ def test_the_queues_leave_out_the_priority_classes_of_kubernetes_itself(feed, pe
     feed(*(stored(kind | {"metadata": {"name": name}}) for name in ("urgent", "system-node-critical")))
     classes = part(people.admin.get("/queues/"), "classes")
     assert ("urgent" in classes, "system-node-critical" in classes) == (True, False)
+
+
+def priority_class(name, value):
+    kind = {"apiVersion": f"{kueue.GROUP}/v1beta2", "kind": kueue.PRIORITY_CLASS.kind}
+    return stored(kind | {"metadata": {"name": name}, "value": value})
+
+
+def test_the_form_offers_a_member_their_classes_though_they_may_view_everything(feed, people):
+    feed(priority_class("normal", 1000), priority_class("urgent", 1001))
+    Grant.objects.create(user=people.owner.user, role="viewer", namespace="*")
+    assert list(people.owner.get("/jobs/new/").context["f"]["priority_class"]["options"]) == ["", "normal"]
+
+
+def test_only_a_class_of_pods_is_reserved_by_its_name(feed, people):
+    feed(priority_class("system-tests", 1))
+    assert "system-tests" in people.owner.get("/jobs/new/").text
 
 
 def test_the_form_names_the_frameworks_that_are_not_installed(feed, people):

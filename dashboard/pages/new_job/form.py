@@ -26,6 +26,7 @@ from jobs.kinds import copies
 from jobs.kinds.base import MAX_RETRIES
 from jobs.kinds.priorities import POD_PRIORITY_CLASS
 from jobs.models import Access, Cluster, Job, PriorityClass, Queue, Schedule
+from jobs.models.access import ALL_NAMESPACES
 from jobs.queues import kueue
 from jobs.schedules.kinds import RUN_SUFFIX
 
@@ -164,14 +165,14 @@ def _unused(offer: Offer) -> set[str]:
 
 
 def _choices(access: Access, offer: Offer) -> dict[str, dict[str, str]]:
-    highest = max(map(access.highest_priority, access.namespaces or [""]))
-    classes = [
-        each for each in PriorityClass.objects.visible_to(access).order_by("value") if each.value <= highest
-    ]
+    # The namespace is not chosen yet. A superuser may have no grant to name one.
+    highest = max(map(access.highest_priority, {ALL_NAMESPACES, *(each.namespace for each in access.rights)}))
+    visible = PriorityClass.objects.visible_to(access).for_jobs().order_by("value")
+    usable = [each for each in visible if each.value <= highest]
 
     def of(source: str) -> dict[str, str]:
-        usable = (each for each in classes if each.source == source and not each.name.startswith("system-"))
-        return {"": "Default"} | {each.name: f"{each.name} ({each.value:,})" for each in usable}
+        named = {each.name: f"{each.name} ({each.value:,})" for each in usable if each.source == source}
+        return {"": "Default"} | named
 
     installed: dict[str, str] = {each: FRAMEWORKS[each].label for each in offer.frameworks()}
     # Choosing one of these brings the reason: which kinds would run it.
