@@ -15,7 +15,7 @@ from jobs.browse.filters import JobFilter
 from jobs.browse.notices import notices
 from jobs.browse.paging import Page, page_of
 from jobs.formats import manifests
-from jobs.kinds.facts import EPOCH
+from jobs.kinds.facts import EPOCH, State
 from jobs.models import Access, AuditEntry, Gap, Job, Schedule
 
 NEXT_RUNS = 5
@@ -52,11 +52,7 @@ class SchedulePage(LivePage):
                 slots=slots,
                 gaps=[each for each in slots if isinstance(each, Gap)],
                 counts=dict(counts),
-                runs=sum(
-                    number
-                    for state, number in counts.items()
-                    if state not in ("Missed", "Skipped", "Unknown")
-                ),
+                runs=sum(counts[state] for state in State),
                 rate=None if rate is None else round(100 * rate),
                 usual=recent.usual_length,
             ),
@@ -85,12 +81,10 @@ def manifest(request: HttpRequest, uid: str) -> HttpResponse:
 def _slots(schedule: Schedule, page: Page) -> list[Job | Gap]:
     """The page's runs, with the gaps that follow each up to the run before it on the previous page."""
     since = page.rows[-1].created_at if page.next else EPOCH
-    newer = schedule.runs().filter(created_at__gt=page.rows[0].created_at) if page.previous else None
-    before = (
-        newer.order_by("created_at").values_list("created_at", flat=True).first()
-        if newer is not None
-        else None
-    )
+    before = None
+    if page.previous:
+        newer = schedule.runs().filter(created_at__gt=page.rows[0].created_at)
+        before = newer.order_by("created_at").values_list("created_at", flat=True).first()
 
     def moment(each: Job | Gap) -> datetime:
         return each.first if isinstance(each, Gap) else each.slot_at or each.created_at

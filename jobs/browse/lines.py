@@ -104,7 +104,7 @@ def _waiting(pool: Pool) -> QuerySet[QueueEntry]:
 
 
 def position_at(pool: Pool, entry: QueueEntry, priority: int) -> int:
-    """Where it would stand with that priority."""
+    """Where it would stand with that priority, by `followed_lines.ORDER`."""
     earlier = Q(in_line_since__lt=entry.in_line_since) | Q(
         in_line_since=entry.in_line_since, uid__lt=entry.uid
     )

@@ -19,19 +19,9 @@ from jobs.queues.forecast import Range
 from jobs.statements import Select
 
 _READ = (
-    *(
-        "id",
-        "cluster_id",
-        "job_uid",
-        "system",
-        "namespace",
-        "queue",
-        "in_line",
-        "requests",
-        "roles",
-        "divisible",
-    ),
-    *("reason", "message", "raw_message", "preempted_by", "gang_reserved", "gang_size", "created_at"),
+    *("id", "cluster_id", "job_uid", "system", "namespace", "queue", "in_line", "created_at"),
+    *("requests", "roles", "divisible", "gang_reserved", "gang_size"),
+    *("reason", "message", "raw_message", "preempted_by"),
 )
 _ABOUT_QUOTA = ("", "WaitingForQuota", "Preempted")
 

@@ -33,12 +33,12 @@ def timeline(job: Job) -> list[Moment]:
     """Oldest first."""
     gaps = [
         Moment(gap.since, "gap", "Runyard was not watching, so changes may be missing.", until=gap.until)
-        for gap in absences(job)
+        for gap in _absences(job)
     ]
     return list(heapq.merge(_changes_and_actions(job), _warnings(job), gaps, key=attrgetter("at")))
 
 
-def absences(job: Job) -> QuerySet[Absence]:
+def _absences(job: Job) -> QuerySet[Absence]:
     during = Absence.objects.filter(cluster=job.cluster_id, until__gt=job.created_at).order_by("since")
     return during.filter(since__lte=job.finished_at) if job.finished_at else during
 
