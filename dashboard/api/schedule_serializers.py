@@ -44,7 +44,7 @@ class ScheduleSerializer(InCluster):
         return self._recent(schedule).message
 
     def get_next_run_at(self, schedule: Schedule) -> datetime | None:
-        return None if self._recent(schedule).problem else next(iter(schedule.upcoming(1)), None)
+        return self._recent(schedule).next_run_at
 
     def _recent(self, schedule: Schedule) -> runs.Recent:
         if not hasattr(self, "_found"):

@@ -8,7 +8,8 @@ from django.views.decorators.cache import never_cache
 
 from dashboard.pages.job import why_hands_off
 from dashboard.pages.live_page import LivePage, Snapshot, element
-from dashboard.pages.schedules import SchedulesPage, offered
+from dashboard.pages.schedule_rows import offered
+from dashboard.pages.schedules import SchedulesPage
 from jobs import hints
 from jobs.browse import runs
 from jobs.browse.filters import JobFilter

@@ -74,7 +74,10 @@ class _CursorList(ChangeList):
         ]
 
     def _cell(self, row: Any, column: Any) -> str:
-        value = column(row) if callable(column) else getattr(row, column)
+        made = column if callable(column) else getattr(self.model_admin, column, None)
+        value = made(row) if callable(made) else getattr(row, column)
+        if isinstance(value, SafeString):
+            return value
         if type(value) in (str, int):
             return escape(str(value)) or "-"
         return f'<span class="nowrap">{display_for_value(value, "-", isinstance(value, bool))}</span>'

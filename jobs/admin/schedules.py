@@ -13,7 +13,8 @@ from django.utils.html import format_html
 from jobs.actions import SCHEDULE_ACTIONS
 from jobs.actions.once import Once, key_for_form
 from jobs.actions.scheduling import ScheduleSubmission, save_schedule, template_as_written
-from jobs.admin.base import ReadOnlyAdmin, actor_of
+from jobs.admin.base import actor_of
+from jobs.admin.long_lists import LongListAdmin
 from jobs.browse.filters import ScheduleFilter
 from jobs.formats import manifests
 from jobs.models import Schedule
@@ -34,7 +35,7 @@ class ScheduleForm(forms.Form):
 
 
 @admin.register(Schedule)
-class ScheduleAdmin(ReadOnlyAdmin):
+class ScheduleAdmin(LongListAdmin):
     shared_filter = ScheduleFilter
     shared_actions = SCHEDULE_ACTIONS
     list_display = (
@@ -48,6 +49,7 @@ class ScheduleAdmin(ReadOnlyAdmin):
         "last_scheduled_at",
         "edit",
     )
+    sortable_by = list_display[:-1]
     list_filter = ("suspended", "namespace", "kind")
     exclude = ("manifest", "due_at", "settled_until")  # A viewer may not see the manifest's environment.
 

@@ -4,7 +4,7 @@ A condition that is not understood is passed over, which gives more candidates a
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from string import ascii_lowercase, digits
 from typing import Any, Self, cast
 
@@ -80,9 +80,14 @@ def named(texts: list[str]) -> list[Candidates]:
         return pairs
     if database.is_shared():
         return [*pairs, Candidates.of(Job.objects.filter(*(Q(name__contains=text) for text in long)))]
+    return [*pairs, with_words("job_names", long)]
+
+
+def with_words(index: str, words: Iterable[str]) -> Candidates:
+    """Those that may hold them all, by one of SQLite's indexes of trigrams. Each needs three letters."""
     # The ends and the middle of each. More would cost more than they save.
-    places = ((text, (len(text) - 3) * part // 3) for text in long for part in range(4))
-    return [*pairs, _with_trigrams(sorted({text[at : at + 3] for text, at in places}), " AND ")]
+    places = ((word, (len(word) - 3) * part // 3) for word in words for part in range(4))
+    return _with_trigrams(index, sorted({word[at : at + 3] for word, at in places}), " AND ")
 
 
 def _holding(pair: str) -> Candidates:
@@ -92,13 +97,13 @@ def _holding(pair: str) -> Candidates:
         sql = "SELECT id FROM jobs_job WHERE name LIKE %s AND name LIKE ANY(%s)"
         longer = Candidates(sql, (f"%{pair}%", [f"%{each}%" for each in trigrams]))
     else:
-        longer = _with_trigrams(trigrams, " OR ")
+        longer = _with_trigrams("job_names", trigrams, " OR ")
     return _joined([longer, Candidates.of(through("job_by_name", Job.objects.filter(name=pair)))])
 
 
-def _with_trigrams(trigrams: list[str], operator: str) -> Candidates:
+def _with_trigrams(index: str, trigrams: list[str], operator: str) -> Candidates:
     quoted = ('"{}"'.format(each.replace('"', '""')) for each in trigrams)
-    return Candidates("SELECT rowid FROM job_names WHERE job_names MATCH %s", (operator.join(quoted),))
+    return Candidates(f"SELECT rowid FROM {index} WHERE {index} MATCH %s", (operator.join(quoted),))
 
 
 def _is_usable(index: Index, fields: set[str], met: list[Q]) -> bool:

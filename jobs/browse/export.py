@@ -75,7 +75,7 @@ def _of_schedules(schedules: Sequence[Schedule], access: Access) -> list[Values]
         {
             "state": each.state,
             "message": each.message,
-            "next_run_at": None if each.problem else next(iter(each.schedule.upcoming(1)), None),
+            "next_run_at": each.next_run_at,
         }
         for each in runs.recent(schedules)
     ]

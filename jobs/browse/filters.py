@@ -7,10 +7,12 @@ from typing import Any, ClassVar, TypeVar
 
 from django import forms
 from django.db.models import Model, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.http import QueryDict
 from django_filters import CharFilter, DateTimeFilter, Filter, FilterSet, TypedChoiceFilter
 
-from jobs.browse import known, planner
+from jobs import database
+from jobs.browse import candidates, known, planner
 from jobs.formats.problems import BadInput, Problem
 from jobs.kinds.facts import ACTIVE, FINISHED, State
 from jobs.kinds.registry import JOB_KINDS
@@ -20,6 +22,7 @@ Row = TypeVar("Row", bound=Model)
 Rows = QuerySet[Any]
 
 NONE = "(none)"
+_RARE = 20_000  # Entries of the audit log.
 STATE_WORDS = {state.lower(): (state,) for state in State} | {"active": ACTIVE, "finished": FINISHED}
 _SPARSE = {index.fields[0] for index in Job._meta.indexes if index.name.startswith("job_with_")}
 _KIND_SPELLINGS = {kind.kind.lower(): kind.kind for kind in JOB_KINDS.values()}
@@ -104,10 +107,16 @@ class SharedFilter(FilterSet):
         return rows.filter(cluster__in=list(Cluster.objects.filter(name=value).values_list("id", flat=True)))
 
     def by_words(self, rows: Rows, name: str, value: str) -> Rows:
-        matches = Q(*map(self.mentioning, value.replace("/", " ").split()[:10]))
+        words = value.replace("/", " ").split()[:10]
+        matches = Q(*map(self.mentioning, words))
         # Hardly ever, and the words alone are easier on an index.
-        is_uid = hasattr(rows.model, "uid") and rows.model.objects.filter(uid=value).exists()
-        return rows.filter(matches | Q(uid=value) if is_uid else matches)
+        if hasattr(rows.model, "uid") and rows.model.objects.filter(uid=value).exists():
+            return rows.filter(matches & self.shortlist(words) | Q(uid=value))
+        return rows.filter(matches & self.shortlist(words))
+
+    def shortlist(self, words: list[str]) -> Q:
+        """Drops no row that has them all, and is quicker to tell."""
+        return Q()
 
     def mentioning(self, word: str) -> Q:
         return reduce(or_, (Q(**{f"{field}__icontains": word}) for field in self.SEARCHED))
@@ -230,3 +239,10 @@ class AuditFilter(SharedFilter):
     user = CharFilter(field_name="username")
     action = CharFilter()
     outcome = CharFilter()
+
+    def shortlist(self, words: list[str]) -> Q:
+        # PostgreSQL takes to its index by itself. A walk soon meets a page of a common word.
+        if database.is_shared() or not (long := [word for word in words if len(word) > 2]):
+            return Q()
+        found = candidates.with_words("audit_words", long)
+        return Q(id__in=RawSQL(found.sql, found.params)) if found.size(_RARE) < _RARE else Q()

@@ -2,48 +2,51 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import reduce
-from operator import or_
+from functools import cached_property
+from typing import NamedTuple
 
-from django.db.models import Count, OuterRef, Q, Subquery
+import orjson
+from django.db.models import Count, OuterRef, Subquery, TextField
 from django.utils import timezone
 
+from jobs import database, statements
 from jobs.kinds.facts import EPOCH, State
 from jobs.models import Gap, Job, Schedule
 from jobs.schedules import plan
 
 RECENT = 10
 _LATE = timedelta(minutes=1)
-_AT_ONCE = 200  # SQLite bounds the depth of an expression.
-_COLUMNS = (
-    "uid",
-    "name",
-    "state",
-    "schedule_uid",
-    "namespace",
-    "slot_at",
-    "created_at",
-    "started_at",
-    "finished_at",
-)
+
+
+class Run(NamedTuple):
+    created_at: datetime
+    id: int
+    uid: str
+    name: str
+    state: str
+    cluster_id: int
+    namespace: str
+    slot_at: datetime | None
+    started_at: datetime | None
+    finished_at: datetime | None
 
 
 @dataclass
 class Recent:
     schedule: Schedule
-    runs: list[Job] = field(default_factory=list)  # Oldest first.
-    gap: Gap | None = None  # If nothing has run since.
+    runs: list[Run]  # Oldest first.
+    gap: Gap | None  # If nothing has run since.
 
-    @property
+    @cached_property
     def problem(self) -> str:
         return self.schedule.problem or (
             plan.why_not_run(self.schedule.manifest) if self.schedule.is_ours else ""
         )
 
-    @property
+    @cached_property
     def state(self) -> str:
         schedule, now = self.schedule, timezone.now()
         if schedule.deleted_at:
@@ -66,6 +69,10 @@ class Recent:
         )
 
     @property
+    def next_run_at(self) -> datetime | None:
+        return None if self.problem else next(iter(self.schedule.upcoming(1)), None)
+
+    @property
     def usual_length(self) -> timedelta | None:
         lengths = [
             run.finished_at - run.started_at
@@ -81,26 +88,31 @@ class Recent:
 
 def recent(schedules: Sequence[Schedule]) -> list[Recent]:
     """In a few queries, none of which reads more of a long history than it returns."""
-    found = {each.uid: Recent(each) for each in schedules}
-    for start in range(0, len(schedules), _AT_ONCE):
-        newest = Job.objects.filter(schedule_uid=OuterRef("uid")).order_by("-created_at").values("created_at")
-        last_gap = Gap.objects.filter(schedule=OuterRef("id")).order_by("-first").values("id")
-        some = Schedule.objects.filter(id__in=[each.id for each in schedules[start : start + _AT_ONCE]])
-        bounds = list(some.values_list("uid", Subquery(newest[RECENT - 1 : RECENT]), Subquery(last_gap[:1])))
-        since = reduce(
-            or_, (Q(schedule_uid=uid, created_at__gte=oldest or EPOCH) for uid, oldest, _ in bounds)
-        )
-        for run in sorted(
-            Job.objects.filter(since).only(*_COLUMNS), key=lambda run: (run.created_at, run.id)
-        ):
-            if run.namespace == found[run.schedule_uid].schedule.namespace:
-                found[run.schedule_uid].runs.append(run)
-        gaps = Gap.objects.in_bulk([gap for _, _, gap in bounds if gap])
-        for uid, _, gap_id in bounds:
-            each, gap = found[uid], gaps.get(gap_id)
-            each.runs = each.runs[-RECENT:]
-            each.gap = gap if gap and all((run.slot_at or EPOCH) < gap.last for run in each.runs) else None
-    return list(found.values())
+    if not schedules:
+        return []
+    # As a range, so that no other index has this order.
+    newest = Job.objects.filter(schedule_uid__range=(OuterRef("uid"), OuterRef("uid")))
+    newest = newest.order_by("-schedule_uid", "-created_at", "-id")[:RECENT]
+    gathering = f"(SELECT {database.gathered('id')} FROM (%(subquery)s) AS runs) || ''"  # As text.
+    latest = Schedule.objects.filter(id__in=[each.id for each in schedules]).annotate(
+        run_ids=Subquery(newest.values("id"), TextField(), template=gathering),
+        gap_id=Subquery(Gap.objects.filter(schedule=OuterRef("id")).order_by("-first").values("id")[:1]),
+    )
+    ids, listed, gap_ids = database.columns(latest, "id", "run_ids", "gap_id")
+    run_ids = dict(zip(ids, map(orjson.loads, listed), strict=True))
+    among: dict[str, Collection[int]] = {"id": [each for some in run_ids.values() for each in some]}
+    (rows,) = statements.read(statements.Select(Job, Run._fields, among))
+    runs = {run.id: run for run in map(Run._make, rows)}
+    gaps = {gap.schedule_id: gap for gap in Gap.objects.in_bulk(list(filter(None, gap_ids))).values()}
+    return [_recent(each, map(runs.get, run_ids.get(each.id, ())), gaps.get(each.id)) for each in schedules]
+
+
+def _recent(schedule: Schedule, found: Iterable[Run | None], gap: Gap | None) -> Recent:
+    place = schedule.cluster_id, schedule.namespace  # Any job can name a schedule as its owner.
+    runs = sorted(run for run in found if run and (run.cluster_id, run.namespace) == place)
+    return Recent(
+        schedule, runs, gap if gap and all((run.slot_at or EPOCH) < gap.last for run in runs) else None
+    )
 
 
 def tally(schedule: Schedule) -> Counter[str]:

@@ -72,6 +72,10 @@ class Schedule(Mirrored):
     def words(self) -> str:
         return in_words(times) if (times := self.times) else ""
 
+    @property
+    def zone_in_words(self) -> str:
+        return self.time_zone or ("UTC" if self.is_ours else "UTC, assumed")
+
     def upcoming(self, count: int, after: datetime | None = None) -> list[datetime]:
         if not (times := self.times) or self.suspended or self.deleted_at:
             return []

@@ -264,3 +264,24 @@ def test_queries_for_each_list(jobs, feed, people, django_assert_max_num_queries
         people.admin.get(url)  # Fills what is remembered.
         with django_assert_max_num_queries(most, info=url):
             assert people.admin.get(url).status_code == 200
+
+
+def test_a_search_of_the_audit_log_follows_its_entries(feed, people):
+    def found(words):
+        entries = people.admin.get("/api/v1/audit/", {"search": words}).json()["results"]
+        return sorted(entry["name"] for entry in entries)
+
+    for name, message in {"llama-7": 'Said "no" to Ödön.', "clip": "", "gone": "Said so."}.items():
+        AuditEntry.objects.create(cluster=feed.cluster, name=name, uid=f"id-{name}", message=message)
+    AuditEntry.objects.filter(name="clip").update(message="The quota is used up.", username="ada")
+    AuditEntry.objects.filter(name="gone").delete()
+    expected = {
+        "SAID": ["llama-7"],
+        '"no" Ödön -7': ["llama-7"],
+        "quota ADA": ["clip"],
+        "id-clip": ["clip"],
+        "l": ["clip", "llama-7"],
+        "quota llama": [],
+        "gone": [],
+    }
+    assert {words: found(words) for words in expected} == expected
