@@ -28,6 +28,7 @@ def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Times Runyard against a real control plane.")
     parser.add_argument("--jobs", type=int, default=5000)
     parser.add_argument("--past", type=int, nargs="+", default=[100_000, 1_000_000], metavar="JOBS")
+    parser.add_argument("--seed", type=int, default=27, help="of the lists that are drawn at random")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument(
         "--postgresql", default="", metavar="URL", help="where it may create and drop databases"
@@ -130,13 +131,13 @@ def _growth(plane: ControlPlane, env: dict[str, str], count: int) -> None:
         table.requests({"Jobs page": partial(server.request, "/jobs/")})
 
 
-def _past(plane: ControlPlane, env: dict[str, str], count: int) -> None:
+def _past(plane: ControlPlane, env: dict[str, str], count: int, seed: int) -> None:
     subprocess.run(
         [sys.executable, "-m", "benchmarks.past", str(count), identify(plane.client)], env=env, check=True
     )
     with serving(plane.kubeconfig, env) as server:
         table = _table(f"With {count:,} past jobs", server)
-        for name, drawn in lists.at_random(server).items():
+        for name, drawn in lists.at_random(server, seed).items():
             seconds = [requests.once(each) for each in drawn]
             table.row(f"{name} (the slowest of {len(drawn)} took {max(seconds) * 1000:,.0f} ms)", seconds)
         table.requests(lists.catalogue(server) | requests.of_history(server))
@@ -176,7 +177,7 @@ def main() -> None:
             _growth(plane, env, 10 * options.jobs)
     for count in options.past if "past" in parts else ():
         with _cluster() as plane, _storage(options) as env:
-            _past(plane, env, count)
+            _past(plane, env, count, options.seed)
 
 
 if __name__ == "__main__":

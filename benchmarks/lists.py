@@ -86,9 +86,9 @@ def catalogue(server: Server) -> dict[str, Request]:
     }
 
 
-def at_random(server: Server) -> dict[str, list[Request]]:
+def at_random(server: Server, seed: int) -> dict[str, list[Request]]:
     """Lists that nobody chose: up to three filters, any order either way, and the first page or the last."""
-    chance = random.Random(11)
+    chance = random.Random(seed)
 
     def some(path: str, names: Sequence[str], searched: bool = False) -> list[Request]:
         return [

@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString
 
 from dashboard.pages import tags
 from dashboard.pages.live_page import element
+from dashboard.pages.markup import filled
 from jobs import hints, statements
 from jobs.actions import JOB_ACTIONS, Action
 from jobs.browse import remembered
@@ -28,7 +29,7 @@ _ROW = (
     "<td>{owner}</td> <td>{queue}</td> <td>{priority}</td> <td>{gpus}</td> "
     "<td>{time}</td> <td>{created}</td> <td>{buttons}</td> </tr>"
 )
-_PICK = '<input type="checkbox" name="uid" value="{}" aria-label="Select {}">'
+_PICK = '<input type="checkbox" name="uid" value="{uid}" aria-label="Select {name}">'
 
 _ordinal = lru_cache(maxsize=8192)(ordinal)
 
@@ -69,12 +70,12 @@ def place_id(row_id: str) -> str:
 def _row(
     values: tuple[Any, ...], access: Access, reason: str, message: str, start: str, has_place: bool
 ) -> SafeString:
-    job = Job(**dict(zip(FIELDS, values, strict=True)))
+    job = Job.from_db(None, FIELDS, values)
     actions = [each for each in offered(job, allowed(access, job)) if each.in_rows]
-    return format_html(
+    return filled(
         _ROW,
         id=job.id,
-        pick=format_html(_PICK, job.uid, job.name) if actions else "",
+        pick=filled(_PICK, uid=job.uid, name=job.name) if actions else "",
         state=tags.state(job.state),
         url=job.get_absolute_url(),
         name=job.name,

@@ -8,6 +8,7 @@ from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 
 from dashboard.pages import tags
+from dashboard.pages.markup import filled
 from jobs.actions import SCHEDULE_ACTIONS, Action
 from jobs.browse.runs import Recent, Run
 from jobs.models import Access, Schedule
@@ -20,7 +21,7 @@ _ROW = (
     '<td><form action="{act}" data-dialog><input type="hidden" name="uid" value="{uid}">'
     "{buttons}</form></td> </tr>"
 )
-_RUN = '<a class="state {0}" href="{1}" title="{2}: {3}" aria-label="{2}: {3}"></a>'
+_RUN = '<a class="state {style}" href="{url}" title="{words}" aria-label="{words}"></a>'
 
 
 def offered(access: Access, schedule: Schedule) -> list[type[Action[Schedule]]]:
@@ -35,7 +36,7 @@ def rendered(schedules: list[Recent], access: Access) -> dict[str, SafeString]:
 
 def _row(recent: Recent, access: Access, act: str) -> SafeString:
     schedule = recent.schedule
-    return format_html(
+    return filled(
         _ROW,
         id=schedule.id,
         late=SafeString(' class="late"') if recent.state == "Overdue" else "",
@@ -61,7 +62,8 @@ def _row(recent: Recent, access: Access, act: str) -> SafeString:
 
 @lru_cache(maxsize=4096)
 def _dot(run: Run) -> SafeString:
-    return format_html(_RUN, run.state.lower(), reverse("job", args=[run.uid]), run.name, run.state)
+    url = reverse("job", args=[run.uid])
+    return filled(_RUN, style=run.state.lower(), url=url, words=f"{run.name}: {run.state}")
 
 
 @lru_cache

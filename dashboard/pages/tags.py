@@ -13,6 +13,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import DiffLexer, YamlLexer
 
 from dashboard.pages import assets
+from dashboard.pages.markup import filled
 from jobs.models import Access, Cluster
 
 register = template.Library()
@@ -51,7 +52,7 @@ def _highlighted(source: str, lexer: Lexer) -> str:
 
 @register.simple_tag
 def state(name: str) -> SafeString:
-    return format_html('<span class="state {}">{}</span>', name.lower(), name)
+    return filled('<span class="state {style}">{name}</span>', style=name.lower(), name=name)
 
 
 @register.simple_tag
@@ -60,7 +61,9 @@ def when(moment: datetime | None, style: str = "at") -> str:
     if moment is None:
         return _NOTHING
     instant, plain = f"{moment:%Y-%m-%dT%H:%M:%SZ}", f"{moment:%b %d %H:%M}"
-    return format_html('<time class="{}" datetime="{}">{}</time>', style, instant, plain)
+    return filled(
+        '<time class="{style}" datetime="{at}">{plain}</time>', style=style, at=instant, plain=plain
+    )
 
 
 @register.simple_tag
@@ -71,7 +74,7 @@ def between(start: datetime, end: datetime) -> SafeString:
 @register.simple_tag
 def lasting(length: timedelta) -> SafeString:
     seconds = max(0, int(length.total_seconds()))
-    return format_html('<time class="span" datetime="PT{0}S">{0} s</time>', seconds)
+    return filled('<time class="span" datetime="PT{seconds}S">{seconds} s</time>', seconds=seconds)
 
 
 @register.simple_tag

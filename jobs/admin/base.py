@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.template.response import TemplateResponse
 
 from jobs.actions import MAX_TARGETS, Action, Actor
-from jobs.actions.confirmation import Confirmation as Request
+from jobs.actions.confirmation import Confirmation
 from jobs.admin.guards import Guarded
 from jobs.browse import export
 from jobs.browse.filters import SharedFilter
@@ -119,7 +119,7 @@ def _confirm_then_act(
         messages.error(request, f"Select from 1 to {MAX_TARGETS} at a time. Nothing was changed.")
         return None
     confirmed = "confirmed" in request.POST
-    asked = Request(action, actor_of(request), targets, request, confirmed=confirmed)
+    asked = Confirmation(action, actor_of(request), targets, request, confirmed=confirmed)
     if confirmed and asked.form.is_valid():
         for target, result in (results := asked.carry_out()):
             level = (

@@ -5,6 +5,7 @@ A condition that is not understood is passed over, which gives more candidates a
 
 import re
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from string import ascii_lowercase, digits
 from typing import Any, Self, cast
 
@@ -18,7 +19,8 @@ from jobs.browse import conditions, trials
 from jobs.browse.index_hints import through
 from jobs.models import Job
 
-FOR_A_ROW = 0.004  # Milliseconds, to read one by its id.
+# Milliseconds to read one by its id, and one that was created at about the same time as the last.
+FOR_A_ROW, FOR_THE_NEXT_ROW = 0.008 if database.is_shared() else 0.005, 0.0015
 _UIDS = Index(fields=["uid"], name="sqlite_autoindex_jobs_job_1")
 _PARTIAL = ("job_with_", "job_preempted")  # Each leaves out the jobs in which one field is empty.
 _INDEXES = [
@@ -33,8 +35,12 @@ _IN_NAMES = f"{ascii_lowercase}{digits}-."  # Kubernetes allows no others.
 _PAIR = re.compile(f"[{re.escape(_IN_NAMES)}]{{2}}")
 
 
+@dataclass(frozen=True)
 class Candidates(database.Statement):
     """A statement for their ids."""
+
+    by: str = ""  # The field that their index starts with.
+    for_a_row: float = FOR_A_ROW
 
     @classmethod
     def of(cls, rows: QuerySet[Any, Any]) -> Self:
@@ -49,8 +55,7 @@ class Candidates(database.Statement):
     def size(self, most: int) -> int:
         """SQLite counts them. PostgreSQL guesses, which it does well, as it would first gather them all."""
         if database.is_shared():
-            with trials.tuned():
-                return min(most, int(self.answer("EXPLAIN (FORMAT JSON) {}")[0][0]["Plan"]["Plan Rows"]))
+            return min(most, int(self.answer("EXPLAIN (FORMAT JSON) {}")[0][0]["Plan"]["Plan Rows"]))
         return int(self.answer(f"SELECT COUNT(*) FROM ({{}} LIMIT {most:d})")[0])
 
     def exist(self) -> bool:
@@ -62,12 +67,9 @@ class Candidates(database.Statement):
 
 def of(where: Any, but: Collection[str] = ()) -> list[Candidates]:
     """One for each index that its conditions can use, but for the whole indexes of these fields."""
-    required = list(conditions.required(where))
-    fields = set(map(conditions.field_of, required))
-    met = conditions.on(where, fields)
     found = [
-        *(_by_index(each, where) for each in _INDEXES if _is_usable(each, fields - set(but), met)),
-        *(_union(each) for each in required if isinstance(each, WhereNode)),
+        *(_by_index(each, where) for each in _INDEXES if _is_usable(each, where, but)),
+        *(_union(each) for each in conditions.required(where) if isinstance(each, WhereNode)),
         *named(conditions.texts_in_name(where)),
     ]
     return list(filter(None, found))
@@ -106,19 +108,35 @@ def _with_trigrams(index: str, trigrams: list[str], operator: str) -> Candidates
     return Candidates(f"SELECT rowid FROM {index} WHERE {index} MATCH %s", (operator.join(quoted),))
 
 
-def _is_usable(index: Index, fields: set[str], met: list[Q]) -> bool:
-    return index.condition in met if index.condition else index.fields[0] in fields
+def _is_usable(index: Index, where: Any, but: Collection[str]) -> bool:
+    if not index.condition:
+        if (field := index.fields[0]) == "created_at":  # A filter on another time sets bounds on this one.
+            return any(conditions.bounds(where, field))
+        is_empty = Q(**{f"{field}__isnull": True}) in conditions.on(where, [field])
+        return field not in but and (is_empty or field in conditions.fixed(where))
+    field, _ = _left_out(index)
+    # PostgreSQL is not told the index, so it cannot take one that lacks some of them.
+    is_implied = database.is_shared() and field in conditions.fixed(where).intersection(index.fields)
+    return is_implied or index.condition in conditions.on(where, [field])
+
+
+def _left_out(partial: Index) -> tuple[str, str | int]:
+    """The field, and its empty value."""
+    ((lookup, empty),) = cast(Any, partial.condition).children
+    return lookup.removesuffix("__gt"), empty
 
 
 def _by_index(index: Index, where: Any) -> Candidates | None:
-    if not (index.condition or conditions.on(where, index.fields[:1])):
-        return None
     rows = through(index.name, Job.objects.filter(*conditions.on(where, index.fields)))
-    if index.condition:  # In its own words: INDEXED BY is checked before the parameters are known.
-        ((lookup, empty),) = cast(Any, index.condition.children)
-        rows = rows.extra(where=[f"{lookup.removesuffix('__gt')} > {empty!r}"])
+    if index.condition and not (database.is_shared() and _left_out(index)[0] in index.fields):
+        # In its own words: INDEXED BY is checked before the parameters are known.
+        rows = rows.extra(where=["{} > {!r}".format(*_left_out(index))])
+    is_of_one_time = "created_at" in index.fields and all(conditions.bounds(where, "created_at"))
     try:
-        return Candidates.of(rows)
+        by = _left_out(index)[0] if index.condition else index.fields[0]
+        return replace(
+            Candidates.of(rows), by=by, for_a_row=FOR_THE_NEXT_ROW if is_of_one_time else FOR_A_ROW
+        )
     except EmptyResultSet:
         return None
 

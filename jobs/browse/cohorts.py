@@ -13,18 +13,23 @@ from jobs.browse import conditions, known, trials
 from jobs.browse.candidates import FOR_A_ROW, Candidates
 from jobs.browse.index_hints import through
 from jobs.database import Statement
-from jobs.models import Cohort, Job, Tally
+from jobs.models import Cohort, Job, Profile, Tally, tallies
 
 Rows = QuerySet[Any, Any]
+Counts = type[tallies.Count]
 
 FIELDS = (*Cohort.BY, "cluster")
-_TALLIED = (*Tally.BY, "cluster")
 _COLUMNS = [*Cohort.BY, "cluster_id"]
 _COVERED = next(set(each.fields) for each in Job._meta.indexes if each.name == "job_by_cohort")
-_IN_A_TALLY = 10  # About.
+_INDEXES = {  # Of the table of cohorts, the narrowest first.
+    "owner": "cohort_by_owner",
+    "namespace": "cohort_by_namespace",
+    "state": "sqlite_autoindex_jobs_cohort_1",
+}
+_COHORTS_IN: dict[Counts, int] = {Tally: 15, Profile: 8, Cohort: 1}  # About.
 # In milliseconds.
-_FOR_A_COHORT = {"sqlite": 0.002, "postgresql": 0.008}
-_FOR_AN_ENTRY = 0.0003
+_FOR_A_COHORT = {"sqlite": 0.005, "postgresql": 0.008}
+_FOR_AN_ENTRY = {"sqlite": 0.0005, "postgresql": 0.0007}
 
 
 class Size(NamedTuple):
@@ -36,26 +41,30 @@ def total(some: Iterable[Size]) -> Size:
     return Size(*map(sum, zip(Size(0, 0), *some, strict=True)))
 
 
-def at_most(rows: Rows) -> Size:
-    """From the tallies, which are fewer to add up."""
-    return total(_sizes(rows, "state", Tally).values())
+def size(rows: Rows) -> Size:
+    """As far as the conditions on a cohort's fields tell."""
+    model = _fewest(rows)
+    count, jobs = Statement.of(_groups(rows, model).values("jobs")).answer(
+        "SELECT COUNT(*), COALESCE(SUM(jobs), 0) FROM ({}) AS found"
+    )
+    return _size(model, count, jobs)
 
 
 def sizes(rows: Rows, order: str) -> dict[Any, Size]:
     """For each value that they have of a cohort's field, in its order."""
-    where = rows.query.where
-    is_tallied = conditions.on(where, _TALLIED) == conditions.on(where, FIELDS)
-    return _sizes(rows, order, Tally if is_tallied and order.removeprefix("-") in _TALLIED else Cohort)
+    model = _fewest(rows, field := order.removeprefix("-"))
+    sums = _groups(rows, model).values_list(field).annotate(Count("jobs"), Sum("jobs"))
+    return {value: _size(model, count, jobs) for value, count, jobs in sums.order_by(order)}
 
 
-def cost(rows: Rows, size: Size, most: int | None = None) -> float:
+def cost(rows: Rows, size: Size, extent: known.Extent, most: int | None = None) -> float:
     """Of finding the first few or all of them, in milliseconds."""
     where, order = rows.query.where, {str(each).removeprefix("-") for each in rows.query.order_by}
     named = conditions.named(where)
-    jobs = size.jobs * known.share_created(*conditions.bounds(where, "created_at"))
+    jobs = size.jobs * extent.share(*conditions.bounds(where, "created_at"))
     if most and named | order <= {*FIELDS, "created_at", "id"}:  # Each cohort is left early.
         jobs = min(jobs, size.cohorts * most)
-    for_a_job = _FOR_AN_ENTRY if named <= _COVERED else FOR_A_ROW
+    for_a_job = _FOR_AN_ENTRY[connection.vendor] if named <= _COVERED else FOR_A_ROW
     return size.cohorts * _FOR_A_COHORT[connection.vendor] + jobs * for_a_job
 
 
@@ -70,10 +79,12 @@ def first(rows: Rows, most: int) -> Candidates:
     return Candidates(f"{found.sql} {merged and f'ORDER BY {merged}'} LIMIT {most:d}", found.params)
 
 
-def states(rows: Rows) -> Counter[str]:
+def states(rows: Rows, most: int | None = None) -> Counter[str]:
+    """Of all of them, or of any `most`."""
     found = _joined(rows, _members(rows.order_by()).values("state"), "job.state")
+    some = f"{found.sql} LIMIT {most:d}" if most else found.sql
     with trials.tuned(), connection.cursor() as cursor:
-        cursor.execute(f"SELECT state, COUNT(*) FROM ({found.sql}) AS found GROUP BY state", found.params)
+        cursor.execute(f"SELECT state, COUNT(*) FROM ({some}) AS found GROUP BY state", found.params)
         return Counter(dict(cursor.fetchall()))
 
 
@@ -92,11 +103,19 @@ def _joined(rows: Rows, members: Rows, column: str = "") -> Statement:
     return jobs.with_before_table(f"({groups.sql}) AS cohort CROSS JOIN", *groups.params)
 
 
-def _sizes(rows: Rows, order: str, model: type[Cohort | Tally]) -> dict[Any, Size]:
-    sums = _groups(rows, model).values_list(order.removeprefix("-")).annotate(Count("jobs"), Sum("jobs"))
-    each = _IN_A_TALLY if model is Tally else 1
-    return {value: Size(min(count * each, jobs), jobs) for value, count, jobs in sums.order_by(order)}
+def _fewest(rows: Rows, *also: str) -> Counts:
+    """The smallest table that knows every condition that the cohorts know."""
+    named = {*also, *conditions.named(conditions.only(rows.query.where, FIELDS))} - {"cluster"}
+    return next(model for model in tallies.COUNTS if named.issubset(model.BY))
 
 
-def _groups(rows: Rows, model: type[Cohort | Tally]) -> Rows:
-    return model.objects.filter(*conditions.on(rows.query.where, (*model.BY, "cluster")), jobs__gt=0)
+def _size(model: Counts, groups: int, jobs: int) -> Size:
+    return Size(min(groups * _COHORTS_IN[model], jobs), jobs)
+
+
+def _groups(rows: Rows, model: Counts) -> Rows:
+    groups = model._default_manager.filter(*conditions.on(rows.query.where, FIELDS), jobs__gt=0)
+    # SQLite would walk a whole index for its order, and look up each row.
+    fixed = conditions.fixed(rows.query.where)
+    index = next((index for field, index in _INDEXES.items() if field in fixed), None)
+    return through(index, groups) if model is Cohort else groups

@@ -30,6 +30,18 @@ def without(rows: QuerySet[Any, Any], fields: Collection[str]) -> QuerySet[Any, 
     return rows
 
 
+def only(where: WhereNode, fields: Collection[str]) -> WhereNode:
+    """Those that `on` gives."""
+    return WhereNode([each for each in required(where) if _as_q(each, fields)])
+
+
+def fixed(where: WhereNode) -> set[str]:
+    """The fields that must have one of some values."""
+    return {
+        field_of(each) for each in required(where) if field_of(each) and each.lookup_name in ("exact", "in")
+    }
+
+
 def named(where: WhereNode) -> set[str]:
     return set(map(field_of, where.leaves()))
 

@@ -12,7 +12,8 @@ from jobs.browse import conditions, planner
 from jobs.browse.filters import JobFilter
 from jobs.browse.paging import Page
 from jobs.kinds.facts import State
-from jobs.models import Access, Cohort, Job, Tally
+from jobs.models import Access, Job, Tally
+from jobs.models.tallies import COUNTS
 
 MOST = 1000  # Jobs that are counted one by one, where the tallies cannot tell.
 
@@ -29,9 +30,11 @@ class Over(int):
 
 def tallied(jobs: QuerySet[Job]) -> Counter[str] | None:
     """By state, if the tallies or the cohorts know every condition on them."""
-    for model in (Tally, Cohort):
+    for model in COUNTS:
         if (same := conditions.all_on(jobs.query.where, (*model.BY, "cluster"))) is not None:
-            return Counter(dict(model.objects.filter(same).values_list("state").annotate(Sum("jobs"))))
+            return Counter(
+                dict(model._default_manager.filter(same).values_list("state").annotate(Sum("jobs")))
+            )
     return Counter() if jobs.query.is_empty() else None
 
 
@@ -47,7 +50,7 @@ def in_states(access: Access, query: QueryDict, page: Page, groups: Sequence[Col
     for group in groups:
         if not settled.issuperset(group) and sum(seen[state] for state in group) <= MOST:
             some = jobs if set(group) == set(State) else jobs.filter(state__in=group)
-            sample = Counter(planner.values(some, "state", MOST + 1))
+            sample = planner.some_states(some, MOST + 1)
             seen |= sample
             settled.update(group if sample.total() <= MOST else ())
         found.append(_capped(sum(seen[state] for state in group)))
@@ -55,8 +58,10 @@ def in_states(access: Access, query: QueryDict, page: Page, groups: Sequence[Col
 
 
 def of(rows: QuerySet[Any]) -> int:
-    exact = _exactly(rows) if rows.model is Job else None
-    return _capped(planner.count(rows, MOST + 1)) if exact is None else exact.total()
+    if rows.model is not Job:
+        return _capped(rows.order_by()[: MOST + 1].count())
+    exact = _exactly(rows)
+    return _capped(planner.some_states(rows, MOST + 1).total()) if exact is None else exact.total()
 
 
 def _exactly(jobs: QuerySet[Job]) -> Counter[str] | None:

@@ -1,7 +1,7 @@
 """What a query string means, wherever it is sent."""
 
 from datetime import UTC, datetime
-from functools import cached_property, lru_cache, reduce
+from functools import lru_cache, reduce
 from operator import or_
 from typing import Any, ClassVar, TypeVar
 
@@ -12,7 +12,7 @@ from django.http import QueryDict
 from django_filters import CharFilter, DateTimeFilter, Filter, FilterSet, TypedChoiceFilter
 
 from jobs import database
-from jobs.browse import candidates, known, planner
+from jobs.browse import candidates, known
 from jobs.formats.problems import BadInput, Problem
 from jobs.kinds.facts import ACTIVE, FINISHED, State
 from jobs.kinds.registry import JOB_KINDS
@@ -22,6 +22,7 @@ Row = TypeVar("Row", bound=Model)
 Rows = QuerySet[Any]
 
 NONE = "(none)"
+_FEW = 2500  # Past pods or entries.
 _RARE = 20_000  # Entries of the audit log.
 STATE_WORDS = {state.lower(): (state,) for state in State} | {"active": ACTIVE, "finished": FINISHED}
 _SPARSE = {index.fields[0] for index in Job._meta.indexes if index.name.startswith("job_with_")}
@@ -45,8 +46,12 @@ class StatesFilter(Filter):
 
 
 def _among(field: str, *names: str) -> Q:
-    """SQLite uses an index that leaves out empty values only if the query says so in the same words."""
-    return Q(**{f"{field}__in": names}, **({f"{field}__gt": ""} if field in _SPARSE else {}))
+    """SQLite uses an index that leaves out empty values only if the query says so in the same words.
+
+    PostgreSQL would take that for a second filter, and expect too few rows.
+    """
+    is_spelt_out = field in _SPARSE and not database.is_shared()
+    return Q(**{f"{field}__in": names}, **({f"{field}__gt": ""} if is_spelt_out else {}))
 
 
 class SparseFilter(CharFilter):
@@ -161,13 +166,9 @@ class JobFilter(GroupFilter):
     finished_since = MomentFilter(method="by_earliest_finish")
     finished_until = MomentFilter(method="by_latest_finish")
 
-    @cached_property
-    def vocabulary(self) -> dict[str, list[str]]:
-        return known.vocabulary()
-
     def mentioning(self, word: str) -> Q:
         word, matches = word.lower(), Q()  # Kubernetes allows no capital in a name.
-        for field, values in self.vocabulary.items():
+        for field, values in known.vocabulary().items():
             if found := [each for each in values if word in each.lower()]:
                 matches |= _among(field, *found)
         # Without the name, cohorts can answer it.
@@ -200,7 +201,7 @@ class EvidenceFilter(SharedFilter):
         present = super().by_words(every.filter(deleted_at=None), name, value)
         # Only a range uses the index. No name goes on with so many of the last letter.
         past = every.filter(name__startswith=start, name__range=(start, start + "z" * 253))
-        if past[planner.FEW :].exists():  # A walk soon meets a page of so many.
+        if past[_FEW:].exists():  # A walk soon meets a page of so many.
             return rows & (present | every.filter(name__startswith=start))
         return rows.filter(id__in=present.values("id").union(past.values("id"), all=True))
 

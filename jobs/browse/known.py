@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from math import inf
+from typing import Any, NamedTuple
 
 from django.db import connection
 from django.db.models import Model, Q, QuerySet
 
-from jobs import database
-from jobs.browse import candidates, conditions
-from jobs.kinds.facts import EPOCH
+from jobs import database, hints
+from jobs.browse import candidates, conditions, remembered
 from jobs.models import Job
 
 _LATER = {"started_at", "finished_at"}
@@ -40,6 +40,7 @@ def values_of(model: type[Model], field: str) -> list[str]:
         return [value for _, value in cursor.execute(_stepping(model._meta.db_table, field)).fetchall()]
 
 
+@remembered.until()
 def vocabulary() -> dict[str, list[str]]:
     """Every value of the searched fields that have few."""
     found = defaultdict(list)
@@ -49,6 +50,7 @@ def vocabulary() -> dict[str, list[str]]:
     return found
 
 
+@remembered.until()
 def is_in_a_name(word: str) -> bool:
     """It may say so wrongly, but never denies it wrongly."""
     return all(each.exist() for each in candidates.named([word]))
@@ -77,21 +79,36 @@ def bounded(rows: QuerySet[Any, Any], field: str) -> QuerySet[Any, Any]:
     return rows.filter(**{f"{field}__{side}": _shifted(at, lag) for side, at, lag in limits if at})
 
 
-def share_created(since: datetime | None, until: datetime | None) -> float:
-    """Of all jobs, roughly."""
-    if not (since or until):
-        return 1
-    times = Job.objects.values_list("created_at", flat=True)
-    oldest, newest = (times.order_by(order).first() or EPOCH for order in ("created_at", "-created_at"))
-    inside = min(until or newest, newest) - max(since or oldest, oldest)
-    return max(0, inside / (newest - oldest)) if newest > oldest else 1
+class Extent(NamedTuple):
+    jobs: int
+    oldest: float  # When they were created, in Unix seconds.
+    newest: float
+
+    def share(self, since: datetime | None, until: datetime | None) -> float:
+        """Of the jobs created in that time, roughly."""
+        if not (since or until) or self.newest <= self.oldest:
+            return 1
+        start = max(self.oldest, since.timestamp() if since else -inf)
+        end = min(self.newest, until.timestamp() if until else inf)
+        return max(0, end - start) / (self.newest - self.oldest)
 
 
+@remembered.until(hints.CLUSTER)
+def extent() -> Extent:
+    """Only for choosing a way to read, so it may be a little old."""
+    seconds = "EXTRACT(EPOCH FROM {})" if database.is_shared() else "(julianday({}) - 2440587.5) * 86400"
+    times = (f"(SELECT {seconds.format(f'{end}(created_at)')} FROM jobs_job)" for end in ("MIN", "MAX"))
+    found = database.Statement(f"SELECT (SELECT SUM(jobs) FROM jobs_tally), {', '.join(times)}").answer()
+    return Extent(*(int(each or 0) for each in found))
+
+
+@remembered.until()
 def oldest_unfinished() -> datetime | None:
     unfinished = Job.objects.filter(finished_at=None).order_by("finished_at", "created_at")
     return unfinished.values_list("created_at", flat=True).first()
 
 
+@remembered.until()
 def _lags(field: str) -> tuple[float, float]:
     """The least and the most seconds from a job's creation to that time, with one to spare."""
     # Spelt exactly as in the indexes `job_lifetime` and `job_wait`.

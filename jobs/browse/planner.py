@@ -1,114 +1,156 @@
 """Reads the first few jobs of any filter in any order, without reading all of history.
 
-Neither database can tell which way is quick when filters go together, so its own gets only a moment. Next
-come the cohorts that match, or the candidates of one condition, if they are few. Failing that, a walk along
-the order gets a moment, and then half as long as the best other way would take. All give the same rows.
+Neither database can tell which way is quick when filters go together, so the ways are costed here. The
+cohorts that match, or the candidates of one condition, take a time that is known. A walk along the order ends
+with the page if the jobs are spread along it, and is cut short if they are not. All give the same rows.
 """
 
 from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from functools import partial
 from itertools import accumulate
-from typing import Any, TypeVar
+from math import inf
+from operator import itemgetter
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from django.db.models import Q, QuerySet
 
 from jobs import database
 from jobs.browse import candidates, cohorts, conditions, known, trials
-from jobs.browse.candidates import FOR_A_ROW, Candidates
+from jobs.browse.candidates import FOR_A_ROW, FOR_THE_NEXT_ROW, Candidates
 from jobs.browse.index_hints import through
 from jobs.models import Cohort, Job
 
 Rows = QuerySet[Any, Any]
 Answer = TypeVar("Answer")
 
-FEW = 2500
 # In milliseconds.
-_MOMENT = 2.5
+_MOMENT = 1.5
 QUICK = 10
 
+_WITH_A_WORD = 1 / 8  # A guess at the share of names.
+_MOST_VALUES = 20  # To seek one by one.
 _WALKED = {each.fields[0]: each.name for each in reversed(Job._meta.indexes) if not each.condition}
+
+
+class _Way(NamedTuple, Generic[Answer]):
+    cost: float  # In milliseconds.
+    read: Callable[[], Answer]
 
 
 def first(rows: Rows, most: int) -> list[Any]:
     """`list(rows[:most])`, for rows that are ordered by names of fields."""
-    return _read(rows, most, list)
-
-
-def count(rows: Rows, most: int) -> int:
-    return _read(rows.order_by(), most, QuerySet.count)
-
-
-def values(rows: Rows, field: str, most: int) -> list[Any]:
-    """Of any `most` of the rows."""
-    return _read(rows.order_by(), most, lambda some: database.columns(some, field)[0])
+    if rows.model is not Job or conditions.named(rows.query.where) <= {"cluster"}:
+        return list(rows[:most])
+    rows, extent = conditions.tightened(rows), known.extent()
+    if extent.jobs < trials.MANY_JOBS or _order(rows) == "created_at":  # The database is mostly right then.
+        with trials.within(_MOMENT + most * FOR_A_ROW):
+            return list(rows[:most])
+    rows = conditions.tightened(known.bounded(rows, _order(rows)))
+    if _order(rows) in Cohort.BY:
+        return _value_by_value(rows, most, extent)
+    size = cohorts.size(rows)
+    return _first(rows, most, extent, size, size.jobs)
 
 
 def states(rows: Rows) -> Counter[str] | None:
     """How many jobs are in each, unless that would take long to find out."""
     rows = conditions.tightened(rows)
-    return cohorts.states(rows) if cohorts.cost(rows, cohorts.at_most(rows)) <= QUICK else None
+    return cohorts.states(rows) if cohorts.cost(rows, cohorts.size(rows), known.extent()) <= QUICK else None
 
 
-def _read(rows: Rows, most: int, read: Callable[[Rows], Answer]) -> Answer:
-    if rows.model is not Job or conditions.named(rows.query.where) <= {"cluster"}:
-        return read(rows[:most])
-    rows = conditions.tightened(rows)
-    with _for_a_moment(most):
-        return read(rows[:most])
-    rows = conditions.tightened(known.bounded(rows, _order(rows)))
-    if cohorts.cost(rows, cohorts.at_most(rows), most) <= QUICK:
-        return _taken(cohorts.first(rows, most), rows, read)
-    ways = candidates.of(rows.query.where, but=cohorts.FIELDS)
-    if narrow := next((each for each in ways if each.size(FEW) < FEW), None):
-        return _taken(_first_of(narrow, rows, most), rows, read)
-    with _for_a_moment(most, may_sort=False):
-        return read(_walk(rows)[:most] if rows.ordered else cohorts.first(rows, most).among(rows))
-    if _order(rows) not in Cohort.BY:
-        return _measured(rows, most, read, ways, cohorts.total(cohorts.sizes(rows, "state").values()))
-    return _value_by_value(rows, most, read, ways)
+def some_states(rows: Rows, most: int) -> Counter[str]:
+    """Of any `most` of the jobs."""
+    rows, extent = conditions.tightened(rows.order_by()), known.extent()
+    if not (size := cohorts.size(rows)).jobs:
+        return Counter()
+
+    def counted(some: Rows) -> Counter[str]:
+        return Counter(database.columns(some[:most], "state")[0])
+
+    whole = _Way(cohorts.cost(rows, size, extent), partial(cohorts.states, rows, most))
+    wanted = most / size.jobs / _share_with_words(rows)
+    early = _Way(whole.cost * wanted / (_share_created(rows, extent) or 1), whole.read)
+    if (own := wanted * extent.jobs * FOR_THE_NEXT_ROW) < early.cost:
+        early = _Way(own, partial(counted, rows))
+    return _quickest(rows, size, extent, whole, early, lambda some: counted(some.among(rows)))
 
 
-def _for_a_moment(most: int, may_sort: bool = True) -> AbstractContextManager[None]:
-    planning = _MOMENT * database.is_shared()
-    return trials.within(planning + _MOMENT + most * FOR_A_ROW, may_sort=may_sort)
-
-
-def _value_by_value(rows: Rows, most: int, read: Callable[[Rows], Any], ways: list[Candidates]) -> Any:
+def _value_by_value(rows: Rows, most: int, extent: known.Extent) -> list[Any]:
     """Filters go together: a walk by owner would pass every job of those who never use the namespace."""
     sizes = cohorts.sizes(rows, str(rows.query.order_by[0]))
     before = accumulate((each.jobs for each in sizes.values()), initial=0)
-    # The first values fill the page, unless other conditions drop their jobs.
-    leading = tuple(value for value, jobs in zip(sizes, before, strict=False) if jobs < most)
+    share = _share_created(rows, extent) * _share_with_words(rows)
+    # The first values fill the page, unless other conditions drop more of their jobs than was thought.
+    leading = tuple(value for value, jobs in zip(sizes, before, strict=False) if jobs * share < most)
     found: list[Any] = []
     for some in dict.fromkeys([leading, tuple(sizes)]):
         if some and len(found) < most:
-            size = cohorts.total(sizes[value] for value in some)
-            found = _measured(rows.filter(**{f"{_order(rows)}__in": some}), most, read, ways, size)
+            theirs = rows.filter(**{f"{_order(rows)}__in": some}) if len(some) <= _MOST_VALUES else rows
+            size = cohorts.total(sizes[value] for value in (some if theirs is not rows else sizes))
+            found = _first(theirs, most, extent, size, cohorts.total(sizes.values()).jobs)
     return found
 
 
-def _measured(
-    rows: Rows, most: int, read: Callable[[Rows], Answer], ways: list[Candidates], size: cohorts.Size
+def _first(rows: Rows, most: int, extent: known.Extent, size: cohorts.Size, matching: int) -> list[Any]:
+    """`matching` is how many of all jobs the filters on a cohort's fields leave."""
+    share = matching / (extent.jobs or 1) * _share_with_words(rows)
+    if _order(rows) == "name":  # In any other order the walk keeps within the times.
+        share *= _share_created(rows, extent)
+    for_a_row = FOR_THE_NEXT_ROW if _order(rows).endswith("_at") else FOR_A_ROW
+    return _quickest(
+        rows,
+        size,
+        extent,
+        _Way(cohorts.cost(rows, size, extent, most), lambda: list(cohorts.first(rows, most).among(rows))),
+        _Way(most / share * for_a_row if share else inf, lambda: list(_walk(rows)[:most])),
+        # Only ids are sorted, since whole rows are wide.
+        lambda some: list(Candidates.of(some.among(rows)[:most]).among(rows)),
+    )
+
+
+def _quickest(
+    rows: Rows,
+    size: cohorts.Size,
+    extent: known.Extent,
+    sure: _Way[Answer],
+    hopeful: _Way[Answer],
+    read_among: Callable[[Candidates], Answer],
 ) -> Answer:
-    best, cost = cohorts.first(rows, most), cohorts.cost(rows, size, most)
-    for each in ways:
-        if cost > QUICK and (its_cost := each.size(int(cost / FOR_A_ROW) + 1) * FOR_A_ROW) < cost:
-            best, cost = _first_of(each, rows, most), its_cost
-    if rows.ordered and cost > QUICK:
-        with trials.within(cost / 2, may_sort=False):
-            return read(_walk(rows)[:most])
-    return _taken(best, rows, read)
-
-
-def _taken(some: Candidates, rows: Rows, read: Callable[[Rows], Answer]) -> Answer:
+    """Candidates are only counted as far as the hopeful way is given time, until that has failed once."""
+    others = _candidates(rows, size, extent) if sure.cost > QUICK / 2 else []
+    hope = hopeful.cost
+    for patience in (2 * hope + QUICK, inf):
+        for least, each in others:
+            enough = int(min(sure.cost, patience) / each.for_a_row)
+            if least < enough and (jobs := max(least, each.size(enough))) < enough:
+                sure = _Way(jobs * each.for_a_row, partial(read_among, each))
+                if not least:  # Its condition is rarer than the hope allowed for.
+                    hope = hopeful.cost * _share_with_words(rows) * extent.jobs / (jobs or 1)
+        if hope + _MOMENT < sure.cost:
+            with trials.within(min(patience, max(sure.cost / 2, 2 * hope)), may_sort=False):
+                return hopeful.read()
+        if sure.cost <= 2 * patience:
+            break
     with trials.tuned():
-        return read(some.among(rows))
+        return sure.read()
 
 
-def _first_of(some: Candidates, rows: Rows, most: int) -> Candidates:
-    """Only ids are sorted, since whole rows are wide."""
-    return Candidates.of(some.among(rows)[:most])
+def _candidates(rows: Rows, size: cohorts.Size, extent: known.Extent) -> list[tuple[float, Candidates]]:
+    """With the fewest that each is likely to have, where that is known. It spares counting most of them."""
+    share = _share_created(rows, extent)
+    least = {"created_at": extent.jobs * share / 2} | dict.fromkeys(cohorts.FIELDS, size.jobs * share)
+    # Over all time, the index of cohorts is better than that of one of their fields.
+    found = candidates.of(rows.query.where, but=cohorts.FIELDS if share == 1 else ())
+    return sorted(((least.get(each.by, 0), each) for each in found), key=itemgetter(0))
+
+
+def _share_created(rows: Rows, extent: known.Extent) -> float:
+    return extent.share(*conditions.bounds(rows.query.where, "created_at"))
+
+
+def _share_with_words(rows: Rows) -> float:
+    return _WITH_A_WORD if conditions.texts_in_name(rows.query.where) else 1
 
 
 def _walk(rows: Rows) -> Rows:

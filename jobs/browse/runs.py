@@ -3,7 +3,7 @@
 import statistics
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import NamedTuple
@@ -37,8 +37,8 @@ class Run(NamedTuple):
 @dataclass
 class Recent:
     schedule: Schedule
-    runs: list[Run]  # Oldest first.
-    gap: Gap | None  # If nothing has run since.
+    runs: list[Run] = field(default_factory=list)  # Oldest first.
+    gap: Gap | None = None  # If nothing has run since.
 
     @cached_property
     def problem(self) -> str:

@@ -11,7 +11,8 @@ from jobs import database
 
 MANY_JOBS = 30_000
 _PLAIN = ("SET LOCAL jit = off", "SET LOCAL max_parallel_workers_per_gather = 0")
-_STEPS = 2000  # Of SQLite's virtual machine, between two looks at the clock.
+_STEPS = 600  # Of SQLite's virtual machine, between two looks at the clock.
+_PLANNING = 2  # Milliseconds.
 _QUERY_CANCELED = "57014"
 
 
@@ -43,6 +44,7 @@ def _on_sqlite(milliseconds: float) -> Iterator[None]:
 
 @contextmanager
 def _on_postgresql(milliseconds: float, may_sort: bool) -> Iterator[None]:
+    milliseconds += _PLANNING
     # Its clock also runs while the server is busy, and each timeout is a line in its log.
     timeout = (
         f"SELECT set_config('statement_timeout', '{ceil(milliseconds)}', true) FROM pg_class "

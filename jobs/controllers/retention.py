@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from jobs import hints
-from jobs.models import Cohort, Gap, Job, JobPart, LogTail, Origin, Pod, QueueEntry, WarningEvent
+from jobs.models import Cohort, Gap, Job, JobPart, LogTail, Origin, Pod, Profile, QueueEntry, WarningEvent
 from jobs.models.tallies import recount
 
 BATCH_SIZE = 100
@@ -27,8 +27,9 @@ def prune() -> None:
 
 def drop_empty_cohorts() -> None:
     """Jobs leave one behind in each state that they pass through."""
-    if (empty := Cohort.objects.filter(jobs=0)).exists():
-        empty.delete()
+    for model in (Profile, Cohort):
+        if (empty := model.objects.filter(jobs=0)).exists():
+            empty.delete()
 
 
 def _forget_some(before: datetime) -> bool:

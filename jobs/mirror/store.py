@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
-from django.db.models import Count, Q
+from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
 from jobs import database, hints
@@ -17,7 +17,7 @@ from jobs.kinds.runtimes import RuntimeName
 from jobs.mirror import rows
 from jobs.mirror.batch import Batch
 from jobs.mirror.sources import PARTS, POLLED, TABLES, JobUpdate, RowUpdate, Update
-from jobs.models import Cohort, Job, KindStatus, Lease, PriorityClass, Runtime, SyncState
+from jobs.models import Cohort, Job, KindStatus, Lease, PriorityClass, Profile, Runtime, SyncState
 from jobs.queues import kueue
 from jobs.state import Fate, Surroundings
 
@@ -82,16 +82,16 @@ class Store:
 
     def recount_cohorts(self) -> None:
         """While replicas are upgraded one by one, the mirror before this one may not have kept them."""
-        jobs = Job.objects.filter(cluster=self._cluster_id)
-        sql, params = jobs.values_list(*Cohort.BY, "cluster").annotate(Count("id")).query.sql_with_params()
         with transaction.atomic(), connection.cursor() as cursor:
             Lease.fence()
             if database.is_shared():  # Against retention.
-                cursor.execute("LOCK jobs_cohort IN EXCLUSIVE MODE")
-            Cohort.objects.filter(cluster=self._cluster_id).delete()
-            cursor.execute(
-                f"INSERT INTO jobs_cohort ({', '.join(Cohort.BY)}, cluster_id, jobs) {sql}", params
-            )
+                cursor.execute("LOCK jobs_profile, jobs_cohort IN EXCLUSIVE MODE")
+            for model, source, number in ((Cohort, Job, Count("id")), (Profile, Cohort, Sum("jobs"))):
+                groups = source._default_manager.filter(cluster=self._cluster_id)
+                counted = database.Statement.of(groups.values_list(*model.BY, "cluster").annotate(number))
+                model._default_manager.filter(cluster=self._cluster_id).delete()
+                into = f"{model._meta.db_table} ({', '.join(model.BY)}, cluster_id, jobs)"
+                cursor.execute(f"INSERT INTO {into} {counted.sql}", counted.params)
 
     def count_older_jobs(self) -> None:
         """Adds to usage some of the jobs that were gone before it was kept."""

@@ -7,7 +7,7 @@ from jobs.models.processes import Lease, Process
 from jobs.models.queues import PriorityClass, Queue, QueueEntry, ReportedLine
 from jobs.models.schedules import Bookmark, Gap, Schedule
 from jobs.models.sources import JobTemplate, Origin, Runtime
-from jobs.models.tallies import Cohort, Tally
+from jobs.models.tallies import Cohort, Profile, Tally
 from jobs.models.usage import Cause, UsageBucket, UsageGroup
 
 __all__ = [
@@ -32,6 +32,7 @@ __all__ = [
     "Pod",
     "PriorityClass",
     "Process",
+    "Profile",
     "Queue",
     "QueueEntry",
     "ReportedLine",

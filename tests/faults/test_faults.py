@@ -105,7 +105,7 @@ class World:
             assert all(
                 state in remaining for state in seen[uid] if state not in ("Cancelled", "Lost", "Running")
             ), uid
-        for table in ("jobs_tally", "jobs_cohort"):
+        for table in ("jobs_tally", "jobs_profile", "jobs_cohort"):
             tallied = f"SELECT state, SUM(jobs) FROM {table} GROUP BY state HAVING SUM(jobs) != 0"
             assert not self.site.ask(f"{tallied} EXCEPT SELECT state, COUNT(*) FROM jobs_job GROUP BY state")
 

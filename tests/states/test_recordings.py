@@ -8,7 +8,7 @@ import pytest
 
 from jobs.kinds.registry import key_of
 from jobs.mirror.store import Report
-from jobs.models import Cohort, Job, Schedule, SyncState, Tally, Transition
+from jobs.models import Cohort, Job, Profile, Schedule, SyncState, Tally, Transition
 from jobs.queues import kueue
 from tests.support import recording
 
@@ -81,7 +81,7 @@ def test_every_checkpoint_has_its_state(feed, name, order):
         checked += len(expected)
     assert checked
     assert not Transition.objects.filter(message__contains="was away").exists()
-    for model in (Tally, Cohort):
+    for model in (Tally, Profile, Cohort):
         tallied = Counter({tuple(row[:-1]): row[-1] for row in model.objects.values_list(*model.BY, "jobs")})
         assert tallied == Counter(Job.objects.values_list(*model.BY))
 

@@ -13,11 +13,11 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.http import QueryDict
 
-from jobs.browse import candidates, cohorts, counts, planner, trials, windows
+from jobs.browse import candidates, cohorts, counts, filters, planner, trials, windows
 from jobs.browse.filters import JobFilter
 from jobs.browse.paging import in_order, page_of
 from jobs.mirror.store import Store
-from jobs.models import AuditEntry, Cohort, Grant, Job
+from jobs.models import AuditEntry, Cohort, Grant, Job, Profile
 from tests import builders as make
 from tests.builders import stored
 
@@ -121,11 +121,13 @@ def test_every_way_finds_the_same_jobs_and_counts(jobs, monkeypatch):
         rows = JobFilter.narrow(Job.objects.all(), asked)
         expected = list(in_order(rows, QueryDict(order), JobFilter.ORDERINGS))
         monkeypatch.setattr(planner, "QUICK", chance.choice((-1, -1, 10)))
-        monkeypatch.setattr(planner, "FEW", chance.choice((0, 0, 2500)))
-        monkeypatch.setattr(planner, "FOR_A_ROW", chance.choice((1e-6, 1)))
+        monkeypatch.setattr(planner, "_MOMENT", chance.choice((-100, 0)))
+        monkeypatch.setattr(planner, "_MOST_VALUES", chance.choice((1, 20)))
+        monkeypatch.setitem(cohorts._FOR_A_COHORT, connection.vendor, chance.choice((0, 0.1, 10)))
         with connection.execute_wrapper(note):
             assert listed(f"{'&'.join(tests)}&{order}", 15) == expected, (*tests, order)
-            assert planner.count(rows, 20) == min(20, len(expected)), tests
+            assert (some := planner.some_states(rows, 20)).total() == min(20, len(expected)), tests
+        assert some <= Counter(job.state for job in expected), tests
         assert cohorts.states(rows) == Counter(job.state for job in expected), tests
     assert len(taken) == 2
     assert min(taken.values()) > 20
@@ -164,8 +166,9 @@ def test_an_upgrade_counts_the_cohorts_of_stored_jobs_even_with_absurd_values(jo
     MigrationExecutor(connection).migrate(latest)
     feed(new := stored(make.job("new", queue=long * 2)))
     assert feed.job(new).queue == long[:253]
-    counted = {tuple(row[:-1]): row[-1] for row in Cohort.objects.values_list(*Cohort.BY, "jobs")}
-    assert counted == Counter(Job.objects.values_list(*Cohort.BY))
+    for model in (Profile, Cohort):
+        counted = {tuple(row[:-1]): row[-1] for row in model.objects.values_list(*model.BY, "jobs")}
+        assert counted == Counter(Job.objects.values_list(*model.BY))
 
 
 @pytest.mark.django_db(transaction=True)
@@ -218,7 +221,7 @@ def test_the_admin_finds_present_pods_by_words_and_past_ones_by_the_start_of_the
     feed(job, here, gone)
     feed(gone, deleted=True)
     for few in (0, 2500):
-        monkeypatch.setattr(planner, "FEW", few)
+        monkeypatch.setattr(filters, "_FEW", few)
         for words, names in {
             "HERE": ["here"],
             "gone": [],
