@@ -29,6 +29,7 @@ _INDEXES = {  # Of the table of cohorts, the narrowest first.
 _COHORTS_IN: dict[Counts, int] = {Tally: 15, Profile: 8, Cohort: 1}  # About.
 # In milliseconds.
 _FOR_A_COHORT = {"sqlite": 0.005, "postgresql": 0.008}
+_FOR_THE_TABLE = 4 / 10**6  # To read all cohorts, for each job that there is.
 _FOR_AN_ENTRY = {"sqlite": 0.0005, "postgresql": 0.0007}
 
 
@@ -65,7 +66,8 @@ def cost(rows: Rows, size: Size, extent: known.Extent, most: int | None = None) 
     if most and named | order <= {*FIELDS, "created_at", "id"}:  # Each cohort is left early.
         jobs = min(jobs, size.cohorts * most)
     for_a_job = _FOR_AN_ENTRY[connection.vendor] if named <= _COVERED else FOR_A_ROW
-    return size.cohorts * _FOR_A_COHORT[connection.vendor] + jobs * for_a_job
+    finding = 0 if conditions.fixed(where).intersection(_INDEXES) else extent.jobs * _FOR_THE_TABLE
+    return finding + size.cohorts * _FOR_A_COHORT[connection.vendor] + jobs * for_a_job
 
 
 def first(rows: Rows, most: int) -> Candidates:
