@@ -1,6 +1,6 @@
 """What differs between SQLite and PostgreSQL."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -89,22 +89,13 @@ def columns(rows: QuerySet[Any], *names: str) -> list[list[Any]]:
 
     SQLite's driver gives up the interpreter for each row, and a busy thread then keeps it for a millisecond.
     """
-    return reader(rows, *names)()
-
-
-def reader(rows: QuerySet[Any], *names: str) -> Callable[[], list[list[Any]]]:
-    """`columns`, for asking again and again."""
     try:
-        sql, values = rows.values_list(*names).query.sql_with_params()
+        found = Statement.of(rows.values_list(*names))
     except EmptyResultSet:
-        return lambda: [[] for _ in names]
-
-    def read() -> list[list[Any]]:
-        with connection.cursor() as cursor:
-            cursor.execute(f"SELECT {', '.join(map(gathered, names))} FROM ({sql}) AS found", values)
-            return list(map(orjson.loads, cursor.fetchone()))
-
-    return read
+        return [[] for _ in names]
+    return list(
+        map(orjson.loads, found.answer(f"SELECT {', '.join(map(gathered, names))} FROM ({{}}) AS found"))
+    )
 
 
 def digest(tables: Mapping[type[Model], Sequence[str]]) -> int:

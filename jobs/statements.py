@@ -64,7 +64,14 @@ def insert(
     """Where a row with the same `unique` values exists, only `replacing` and `adding` change in it."""
     if rows:
         with connection.cursor() as cursor:
-            cursor.execute(_insert(model, names, unique, replacing, adding), [_json(rows)])
+            cursor.execute(_insert(model, names, unique, replacing, adding), [_json(rows), len(rows)])
+
+
+def update(model: type[Model], unique: Names, names: Names, rows: Sequence[Sequence[Any]]) -> None:
+    """Each row has its `unique` values, and then the new ones."""
+    if rows:
+        with connection.cursor() as cursor:
+            cursor.execute(_update(model, unique, names), [_json(rows), len(rows)])
 
 
 @lru_cache(256)
@@ -101,14 +108,31 @@ def _insert(model: type[Model], names: Names, unique: Names, replacing: Names, a
 
     table = model._meta.db_table
     values = ", ".join(_from_json(_field(model, name), at) for at, name in enumerate(names))
-    # The offset keeps SQLite from spelling each row out anew for each of its columns.
-    each_row = "(SELECT value FROM json_each(%s) LIMIT -1 OFFSET 0)"
-    source = "jsonb_array_elements(%s::jsonb)" if is_shared() else each_row
-    sql = f"INSERT INTO {table} ({', '.join(columns(names))}) SELECT {values} FROM {source} WHERE TRUE"
+    sql = f"INSERT INTO {table} ({', '.join(columns(names))}) SELECT {values} FROM {_each_row()} WHERE TRUE"
     changes = [f"{each} = excluded.{each}" for each in columns(replacing)]
     changes += [f"{each} = {table}.{each} + excluded.{each}" for each in columns(adding)]
     action = f"UPDATE SET {', '.join(changes)}" if changes else "NOTHING"
     return f"{sql} ON CONFLICT ({', '.join(columns(unique))}) DO {action}" if unique else sql
+
+
+@lru_cache(256)
+def _update(model: type[Model], unique: Names, names: Names) -> str:
+    pairs = [
+        f"{_column(model, name)} = {_from_json(_field(model, name), at)}"
+        for at, name in enumerate((*unique, *names))
+    ]
+    same, changes = " AND ".join(pairs[: len(unique)]), ", ".join(pairs[len(unique) :])
+    return f"UPDATE {model._meta.db_table} SET {changes} FROM {_each_row()} WHERE {same}"
+
+
+def _each_row() -> str:
+    """As `value`, given the rows and their number.
+
+    The limit tells PostgreSQL how few they are, or it would read a small table whole. The offset keeps SQLite
+    from spelling each out anew for each of its columns.
+    """
+    rows = "jsonb_array_elements(%s::jsonb)" if is_shared() else "json_each(%s)"
+    return f"(SELECT value FROM {rows} LIMIT %s OFFSET 0) AS given"
 
 
 def _from_json(field: "Field[Any, Any]", at: int) -> str:

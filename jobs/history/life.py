@@ -40,7 +40,7 @@ class Step(NamedTuple):
 
     @property
     def phase(self) -> Phase:
-        if self.state == State.QUEUED and self.reason in PREEMPTIONS:
+        if self.reason in PREEMPTIONS and self.state == State.QUEUED:
             return Phase.PREEMPTED
         return Phase.UNSEEN if self.reason == UNSEEN else _PHASES.get(self.state, Phase.SUSPENDED)
 
@@ -116,11 +116,11 @@ def life_of(job: Subject, steps: Sequence[Step], now: datetime) -> Life:
     for index, step in enumerate(steps, 1):
         moment = max(moment, int(step.at.timestamp()))
         if spells:
-            spells[-1] = spells[-1]._replace(end=moment)
-            was_admitted = spells[-1].phase in (Phase.STARTING, Phase.RUNNING)
+            phase, start, _, gpus, cpus, wasted = spells[-1]
+            spells[-1] = Spell(phase, start, moment, gpus, cpus, wasted)
             # A job can fail of the very preemption that has just been counted.
-            is_repeat = step.state in FINISHED and preempted_at[-1:] == [spells[-1].start]
-            if step.reason in PREEMPTIONS and was_admitted and not is_repeat:
+            is_repeat = step.state in FINISHED and preempted_at[-1:] == [start]
+            if step.reason in PREEMPTIONS and phase in (Phase.STARTING, Phase.RUNNING) and not is_repeat:
                 preempted_at.append(moment)
                 _waste_last_attempt(spells)
         if index < len(steps) or step.state not in FINISHED:

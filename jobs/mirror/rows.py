@@ -34,23 +34,33 @@ def load(rows: QuerySet[Any], facts: type[F]) -> list[F]:
 
 
 def save(model: type[Mirrored], cluster_id: int, rows: Iterable[tuple[Values, Values | None]]) -> None:
-    """Inserts or updates by UID. Given a row as it is stored, it spares the indexes of unchanged columns."""
-    written: list[Values] = []
+    """Inserts or updates by UID. Given a row as it is stored, it writes only the columns that changed."""
+    new: list[Values] = []
+    edited: list[Values] = []
     changed: set[str] = set()
     for row, stored in rows:
-        if row != stored:
-            written.append(row)
-            changed.update([name for name in row if row[name] != stored[name]] if stored else row)
-    if not written:
-        return
-    columns = tuple(written[0])
+        if not stored:
+            new.append(row)
+        elif row != stored:
+            edited.append(row)
+            changed.update([name for name in row if row[name] != stored[name]])
+    if edited:
+        columns = tuple(sorted(changed))
+        values = itemgetter("uid", *columns)
+        statements.update(model, ("cluster", "uid"), columns, [(cluster_id, *values(row)) for row in edited])
+    if new:
+        _upsert(model, cluster_id, new)
+
+
+def _upsert(model: type[Mirrored], cluster_id: int, rows: list[Values]) -> None:
+    columns = tuple(rows[0])
     values, fixed = itemgetter(*columns), {"cluster": cluster_id, **_defaults(model, columns)}
     statements.insert(
         model,
         (*columns, *fixed),
-        [(*values(row), *fixed.values()) for row in written],
+        [(*values(row), *fixed.values()) for row in rows],
         unique=("uid", "cluster"),
-        replacing=tuple(sorted(changed - {"uid"})),
+        replacing=tuple(name for name in columns if name != "uid"),
     )
 
 

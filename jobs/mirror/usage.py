@@ -25,20 +25,25 @@ _AT_ONCE = 50  # Buckets in a statement.
 class UsageChanges:
     def __init__(self, cluster_id: int) -> None:
         self._cluster_id = cluster_id
-        self._sums: Counter[tuple[Names, int, str]] = Counter()
+        self._sums: dict[Names, dict[tuple[int, str], int]] = defaultdict(lambda: defaultdict(int))
         self._endings: Counter[tuple[Names, int, int, Names]] = Counter()
 
     def add(self, job: JobFacts, life: Life, sign: int = 1) -> None:
-        group = _group_of(job)
+        sums = self._sums[group := _group_of(job)]
         for moment, name, amount in changes(life):
-            self._sums[group, moment, name] += sign * amount
+            sums[moment, name] += sign * amount
         if job.finished_at:
             cause = (job.state, job.reason[:200] if job.state == State.FAILED else "", job.failed_node)
             waited = min(life.seconds(*WAITING), 2**32 - 1)
             self._endings[group, int(job.finished_at.timestamp()), waited, cause] += sign
 
     def save(self) -> None:
-        sums = {key: amount for key, amount in self._sums.items() if amount}
+        sums = {
+            (group, *key): amount
+            for group, own in self._sums.items()
+            for key, amount in own.items()
+            if amount
+        }
         endings = {key: count for key, count in self._endings.items() if count}
         groups = _ids(
             UsageGroup,

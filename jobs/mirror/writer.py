@@ -47,7 +47,6 @@ class Writer(threading.Thread):
         self.join(3)  # It may be waiting on a database that does not answer.
 
     def run(self) -> None:
-        self._until_written(database.prepare_to_write_much)
         if database.is_shared():
             self._until_written(self._store.recount_cohorts)
         while not self._stopping.is_set():
@@ -96,6 +95,8 @@ class Writer(threading.Thread):
     def _until_written(self, step: Callable[[], None]) -> None:
         while not self._stopping.is_set():
             try:
+                if connection.connection is None:
+                    database.prepare_to_write_much()
                 return step()
             except AWAY as error:
                 log.warning("The database refused a write, which will be tried again: %s", error)

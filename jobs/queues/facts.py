@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from decimal import Decimal
 from enum import StrEnum
 from typing import TypedDict
 
@@ -91,7 +90,7 @@ class QueueFacts(Facts):
 
 
 def amount(quantity: object) -> float:
-    return float(min(quantity_or_zero(quantity), Decimal("1e30")))
+    return min(float(quantity_or_zero(quantity)), 1e30)
 
 
 def capped_quotas(used: Amounts, assured: Amounts, most: Amounts, free: Amounts) -> list[Quota]:

@@ -62,6 +62,7 @@ _LASTING = {
         "Can never fit: its node selector or tolerations suit no flavor of its queue.",
     ),
 }
+_ITS_TURN = "", "Waiting for its turn."
 _MISSING = re.compile(r"(?:Local|Cluster)Queue (\S+) (?:doesn't exist|not found|is terminating or missing)")
 _INACTIVE = re.compile(r"(?:Local|Cluster)Queue (\S+) is (?:inactive|stopped)")
 
@@ -211,6 +212,8 @@ def flavors_awaited(raw: str) -> set[str]:
 
 def _why_waiting(raw: str) -> tuple[str, str]:
     """Kueue's messages are no stable API, so one that is not recognised passes through."""
+    if not raw:
+        return _ITS_TURN
     awaited = flavors_awaited(raw)
     if short := next((each for each in _SHORT.finditer(raw) if each[2] in awaited), None):
         return (
@@ -228,9 +231,9 @@ def _why_waiting(raw: str) -> tuple[str, str]:
         return "QueueMissing", f"The queue {missing[1]} does not exist."
     if inactive := _INACTIVE.search(raw):
         return "QueueInactive", f"The queue {inactive[1]} is held or inactive."
-    if raw and not raw.startswith("The workload is deactivated"):
+    if not raw.startswith("The workload is deactivated"):
         return "Waiting", sentence(f"Waiting: {raw}")
-    return "", "Waiting for its turn."
+    return _ITS_TURN
 
 
 def _requests(workload: Json) -> Amounts:
@@ -247,9 +250,11 @@ def _requests(workload: Json) -> Amounts:
             }
             for pods in mappings(workload, "spec", "podSets")
         ]
-    return {
-        name: sum(amount(total.get(name, 0)) for total in totals) for name in sorted(set().union(*totals))
-    }
+    summed: Amounts = {}
+    for total in totals:
+        for name, quantity in total.items():
+            summed[name] = summed.get(name, 0) + amount(quantity)
+    return dict(sorted(summed.items()))
 
 
 def _flavors(workload: Json) -> dict[str, list[str]]:
