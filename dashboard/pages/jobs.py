@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
@@ -79,7 +80,7 @@ class JobsPage(ByCluster):
             snapshot.parts[f"n{word}"] = format_html(
                 '<span id="n{}" class="count">{}</span>', word, f"{total:,}"
             )
-        snapshot.parts["pager"] = self.pager(page, "jobs", JobFilter)
+        snapshot.parts["pager"] = self.pager(page, "jobs", JobFilter, reverse("new-job"))
 
     def patched(self, earlier: Snapshot, subjects: frozenset[str]) -> Snapshot:
         rows, places = job_rows.changed(subjects, self.access)

@@ -136,13 +136,14 @@ class LivePage(View, ABC):
             del query[name]
         return f"?{query.urlencode(safe='/,')}"
 
-    def pager(self, page: Page, noun: str, filters: type[SharedFilter]) -> SafeString:
-        """Links to the neighbouring pages, or what an empty list means."""
+    def pager(self, page: Page, noun: str, filters: type[SharedFilter], add_at: str = "") -> SafeString:
+        """Links to the neighbouring pages, or what an empty list means and where to add to it."""
         return element(
             "parts/pager.html",
             noun=noun,
             empty=noun and not page.rows,
             filtered=any(self.query.get(name) for name in [*filters.base_filters, "cursor"]),
+            add_at=self.access.submits_somewhere and add_at,
             notices=self.notices,
             previous=page.previous and self.link(cursor=page.previous),
             next=page.next and self.link(cursor=page.next),

@@ -1,5 +1,7 @@
 """Schedules: did last night's run work?"""
 
+from django.urls import reverse
+
 from dashboard.pages import schedule_rows
 from dashboard.pages.by_cluster import ByCluster
 from dashboard.pages.live_page import Snapshot
@@ -22,4 +24,5 @@ class SchedulesPage(ByCluster):
         schedules = ScheduleFilter.narrow(Schedule.objects.visible_to(self.access), self.query)
         page = page_of(schedules.prefetch_related("cluster"), self.query, ScheduleFilter.ORDERINGS)
         snapshot.rows = schedule_rows.rendered(runs.recent(page.rows), self.access)
-        snapshot.parts["pager"] = self.pager(page, "schedules", ScheduleFilter)
+        add_at = f"{reverse('new-job')}?scheduled=on"
+        snapshot.parts["pager"] = self.pager(page, "schedules", ScheduleFilter, add_at)

@@ -49,7 +49,9 @@ class _CursorList(ChangeList):
         self.steps = {word: self.get_query_string({PAGE_VAR: to}) for word, to in cursors.items() if to}
         self.result_list = page.rows
         self.result_count = counts.of(self.queryset) if self.steps else len(page.rows)
-        self.full_result_count, self.show_admin_actions = None, True
+        # Unless they are equal, the admin offers to show all.
+        self.full_result_count = None if self.query or self.get_filters_params() else self.result_count
+        self.show_admin_actions = True
         self.show_full_result_count = self.can_show_all = self.multi_page = False
 
     def headers(self) -> list[Any]:
@@ -62,12 +64,13 @@ class _CursorList(ChangeList):
         before, _, after = escape(place).partition("/0/change/")
         first, *others = (each for each in self.list_display if each != "action_checkbox")
         has_checkbox = "action_checkbox" in self.list_display
+        cells = [(f'<td class="field-{getattr(each, "__name__", each)}">', each) for each in others]
         return [
             [
                 SafeString(
                     _CHECKBOX.format(ACTION_CHECKBOX_NAME, row.pk, escape(str(row))) * has_checkbox
                     + f'<th><a href="{before}/{row.pk}/change/{after}">{self._cell(row, first)}</a></th>'
-                    + "".join(f"<td>{self._cell(row, column)}</td>" for column in others)
+                    + "".join(f"{start}{self._cell(row, column)}</td>" for start, column in cells)
                 )
             ]
             for row in self.result_list

@@ -288,3 +288,16 @@ def test_a_search_of_the_audit_log_follows_its_entries(feed, people):
         "gone": [],
     }
     assert {words: found(words) for words in expected} == expected
+
+
+def test_the_admin_offers_to_show_all_only_when_some_are_left_out(jobs, people):
+    offers = {
+        query: "Show all" in people.admin.get(f"/admin/jobs/job/?{query}").text
+        for query in ("o=1", "q=clip", "kind=Job")
+    }
+    assert offers == {"o=1": False, "q=clip": True, "kind=Job": True}
+
+
+def test_a_list_with_too_many_parameters_has_no_window(db):
+    assert windows.of(Job.objects.filter(namespace__in=[f"team-{n}" for n in range(400)])) is None
+    assert windows.of(Job.objects.filter(namespace__in=[f"team-{n}" for n in range(40)]))
