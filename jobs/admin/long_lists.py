@@ -81,13 +81,16 @@ class _CursorList(ChangeList):
         value = made(row) if callable(made) else getattr(row, column)
         if isinstance(value, SafeString):
             return value
+        if isinstance(value, bool):  # Django's red cross for a no looks like an error.
+            return "Yes" if value else "No"
         if type(value) in (str, int):
             return escape(str(value)) or "-"
-        return f'<span class="nowrap">{display_for_value(value, "-", isinstance(value, bool))}</span>'
+        return f'<span class="nowrap">{display_for_value(value, "-")}</span>'
 
 
 class LongListAdmin(ReadOnlyAdmin):
     change_list_template = "admin/jobs/long_list.html"
+    counted_as = ""  # Where the list's title is no plural.
     sorted_as: dict[str, str] = {}  # Columns that sort by another field.
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:

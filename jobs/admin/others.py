@@ -80,6 +80,7 @@ class _IndexedValues(admin.AllValuesFieldListFilter):
 @admin.register(AuditEntry)
 class AuditAdmin(LongListAdmin):
     shared_filter = AuditFilter
+    counted_as = "audit entries"
     ordering = ("-at", "-id")
     list_display = ("at", "username", "via", "action", "namespace", "name", "outcome", "message")
     list_filter = (

@@ -20,13 +20,15 @@ from jobs.cluster.credentials import Credentials, CredentialsError
 from jobs.cluster.decoding import loads
 from jobs.cluster.errors import ClusterError
 from jobs.cluster.resource import PODS, Resource
-from jobs.formats.objects import Json, mapping, mappings, text
+from jobs.formats.objects import Json, integer, mapping, mappings, text
 
 Query = Mapping[str, str | int]
 
 CONNECT_SECONDS = 5
 READ_SECONDS = 30
 PAGE_SIZE = 250  # Parsed, an object takes some 30 KB, and several kinds are listed at once.
+# etcd counts all that remain for each page, so a long list in small pages would take quadratic time.
+_PAGES, _LARGEST_PAGE = 40, 1500
 _WARNING = re.compile(r'^\d{3} \S+ "(.*)"$')
 
 
@@ -66,8 +68,9 @@ class Client:
         self, resource: Resource, namespace: str = "", selector: str = ""
     ) -> Iterator[tuple[list[Json], str]]:
         """Each page of one snapshot, with the snapshot's version."""
+        size = PAGE_SIZE
         query: dict[str, str | int] = {
-            "limit": PAGE_SIZE,
+            "limit": size,
             "labelSelector": selector,
             "fieldSelector": resource.fields,
         }
@@ -82,6 +85,8 @@ class Client:
                 text(page, "metadata", "continue"),
                 page["metadata"]["resourceVersion"],
             )
+            share = min(integer(page, "metadata", "remainingItemCount") // _PAGES, _LARGEST_PAGE)
+            query["limit"] = size = max(size, share)
             items = [identity | item for item in mappings(page, "items")]
             del page  # So that the caller can free the items before the next page arrives.
             yield items, version
