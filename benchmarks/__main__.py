@@ -118,6 +118,7 @@ def _schedules(plane: ControlPlane, server: Server) -> None:
     made = crons.seed(plane.client)
     table.row("Slot to run, 17 slots a second", crons.lateness(plane.client, made[:255], 15))
     table.row("Slot to run, 50 in the same second", crons.lateness(plane.client, made[255:305], 1))
+    intake.await_rest(server)  # It is still writing the status of those that have run.
     table.requests(requests.of_schedules(server, made[0]["metadata"]["uid"]))
     table.row("Slot to run, all in the same second", crons.lateness(plane.client, made, 1))
 

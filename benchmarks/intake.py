@@ -82,6 +82,14 @@ def idle(server: Server, seconds: float = 30) -> Idle:
         return Idle((cpu_seconds(server) - cpu) / seconds, (ask(commits) - first) * 60 / seconds)
 
 
+def await_rest(server: Server) -> None:
+    """Until it uses under a tenth of a core."""
+    deadline, before = time.monotonic() + _PATIENCE_SECONDS, -1.0
+    while (used := cpu_seconds(server)) - before > 0.1 and time.monotonic() < deadline:
+        before = used
+        time.sleep(1)
+
+
 def cpu_seconds(server: Server) -> float:
     user, system = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")

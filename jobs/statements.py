@@ -126,7 +126,7 @@ def _update(model: type[Model], unique: Names, names: Names) -> str:
 
 
 def _each_row() -> str:
-    """As `value`, given the rows and their number.
+    """As `given.value`, given the rows and their number.
 
     The limit tells PostgreSQL how few they are, or it would read a small table whole. The offset keeps SQLite
     from spelling each out anew for each of its columns.
@@ -137,9 +137,11 @@ def _each_row() -> str:
 
 def _from_json(field: "Field[Any, Any]", at: int) -> str:
     if not is_shared():
-        return f"json_extract(value, '$[{at}]')"
+        return f"json_extract(given.value, '$[{at}]')"
     return (
-        f"value -> {at}" if isinstance(field, JSONField) else f"(value ->> {at})::{field.db_type(connection)}"
+        f"given.value -> {at}"
+        if isinstance(field, JSONField)
+        else f"(given.value ->> {at})::{field.db_type(connection)}"
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from django.core.exceptions import EmptyResultSet, FullResultSet
 from django.db.models import Q, QuerySet
 from django.db.models.expressions import Col
 from django.db.models.lookups import Lookup
@@ -28,6 +29,15 @@ def without(rows: QuerySet[Any, Any], fields: Collection[str]) -> QuerySet[Any, 
     rows = rows.all()
     rows.query.where = WhereNode([each for each in required(rows.query.where) if not _as_q(each, fields)])
     return rows
+
+
+def is_impossible(rows: QuerySet[Any, Any]) -> bool:
+    """Whether Django sees that no row can meet them, in which case it has no SQL for them."""
+    try:
+        rows.query.get_compiler(rows.db).compile(rows.query.where)
+    except (EmptyResultSet, FullResultSet) as verdict:
+        return isinstance(verdict, EmptyResultSet)
+    return False
 
 
 def only(where: WhereNode, fields: Collection[str]) -> WhereNode:

@@ -29,7 +29,7 @@ class Over(int):
 
 
 def tallied(jobs: QuerySet[Job]) -> Counter[str] | None:
-    """By state, if the tallies or the cohorts know every condition on them."""
+    """By state, if the tallies, the profiles or the cohorts know every condition on them."""
     for model in COUNTS:
         if (same := conditions.all_on(jobs.query.where, (*model.BY, "cluster"))) is not None:
             return Counter(

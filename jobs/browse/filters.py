@@ -12,7 +12,7 @@ from django.http import QueryDict
 from django_filters import CharFilter, DateTimeFilter, Filter, FilterSet, TypedChoiceFilter
 
 from jobs import database
-from jobs.browse import candidates, known
+from jobs.browse import candidates, known, remembered
 from jobs.formats.problems import BadInput, Problem
 from jobs.kinds.facts import ACTIVE, FINISHED, State
 from jobs.kinds.registry import JOB_KINDS
@@ -104,7 +104,8 @@ class SharedFilter(FilterSet):
         filters = _with_only(cls, frozenset(cls.base_filters.keys() & query.keys()))(query, rows)
         if not filters.is_valid():
             raise BadInput(*(Problem(str(errors[0]), name) for name, errors in filters.errors.items()))
-        narrowed: QuerySet[Row] = filters.qs
+        with remembered.briefly():
+            narrowed: QuerySet[Row] = filters.qs
         return narrowed
 
     def by_cluster(self, rows: Rows, name: str, value: str) -> Rows:

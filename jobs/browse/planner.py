@@ -27,6 +27,7 @@ Answer = TypeVar("Answer")
 # In milliseconds.
 _MOMENT = 1.5
 QUICK = 10
+_FOR_A_NAME = 0.00008  # To pass it in their index.
 
 _WITH_A_WORD = 1 / 8  # A guess at the share of names.
 _MOST_VALUES = 20  # To seek one by one.
@@ -42,6 +43,8 @@ def first(rows: Rows, most: int) -> list[Any]:
     """`list(rows[:most])`, for rows that are ordered by names of fields."""
     if rows.model is not Job or conditions.named(rows.query.where) <= {"cluster"}:
         return list(rows[:most])
+    if conditions.is_impossible(rows):
+        return []
     rows, extent = conditions.tightened(rows), known.extent()
     if extent.jobs < trials.MANY_JOBS or _order(rows) == "created_at":  # The database is mostly right then.
         with trials.within(_MOMENT + most * FOR_A_ROW):
@@ -55,6 +58,8 @@ def first(rows: Rows, most: int) -> list[Any]:
 
 def states(rows: Rows) -> Counter[str] | None:
     """How many jobs are in each, unless that would take long to find out."""
+    if conditions.is_impossible(rows):
+        return Counter()
     rows = conditions.tightened(rows)
     return cohorts.states(rows) if cohorts.cost(rows, cohorts.size(rows), known.extent()) <= QUICK else None
 
@@ -62,7 +67,7 @@ def states(rows: Rows) -> Counter[str] | None:
 def some_states(rows: Rows, most: int) -> Counter[str]:
     """Of any `most` of the jobs."""
     rows, extent = conditions.tightened(rows.order_by()), known.extent()
-    if not (size := cohorts.size(rows)).jobs:
+    if conditions.is_impossible(rows) or not (size := cohorts.size(rows)).jobs:
         return Counter()
 
     def counted(some: Rows) -> Counter[str]:
@@ -84,10 +89,10 @@ def _value_by_value(rows: Rows, most: int, extent: known.Extent) -> list[Any]:
     # The first values fill the page, unless other conditions drop more of their jobs than was thought.
     leading = tuple(value for value, jobs in zip(sizes, before, strict=False) if jobs * share < most)
     found: list[Any] = []
-    for some in dict.fromkeys([leading, tuple(sizes)]):
+    for some in dict.fromkeys([leading if len(leading) <= _MOST_VALUES else (), tuple(sizes)]):
         if some and len(found) < most:
             theirs = rows.filter(**{f"{_order(rows)}__in": some}) if len(some) <= _MOST_VALUES else rows
-            size = cohorts.total(sizes[value] for value in (some if theirs is not rows else sizes))
+            size = cohorts.total(sizes[value] for value in some)
             found = _first(theirs, most, extent, size, cohorts.total(sizes.values()).jobs)
     return found
 
@@ -95,15 +100,17 @@ def _value_by_value(rows: Rows, most: int, extent: known.Extent) -> list[Any]:
 def _first(rows: Rows, most: int, extent: known.Extent, size: cohorts.Size, matching: int) -> list[Any]:
     """`matching` is how many of all jobs the filters on a cohort's fields leave."""
     share = matching / (extent.jobs or 1) * _share_with_words(rows)
-    if _order(rows) == "name":  # In any other order the walk keeps within the times.
-        share *= _share_created(rows, extent)
+    to_start = 0.0
+    if _order(rows) == "name":
+        share *= _share_created(rows, extent)  # In any other order the walk keeps within the times.
+        to_start = extent.jobs / 2 * _FOR_A_NAME if conditions.texts_in_name(rows.query.where) else 0
     for_a_row = FOR_THE_NEXT_ROW if _order(rows).endswith("_at") else FOR_A_ROW
     return _quickest(
         rows,
         size,
         extent,
         _Way(cohorts.cost(rows, size, extent, most), lambda: list(cohorts.first(rows, most).among(rows))),
-        _Way(most / share * for_a_row if share else inf, lambda: list(_walk(rows)[:most])),
+        _Way(to_start + most / share * for_a_row if share else inf, lambda: list(_walk(rows)[:most])),
         # Only ids are sorted, since whole rows are wide.
         lambda some: list(Candidates.of(some.among(rows)[:most]).among(rows)),
     )
@@ -117,7 +124,10 @@ def _quickest(
     hopeful: _Way[Answer],
     read_among: Callable[[Candidates], Answer],
 ) -> Answer:
-    """Candidates are only counted as far as the hopeful way is given time, until that has failed once."""
+    """Tries the hopeful way while it promises to beat the best sure one. A try that is cut short goes on.
+
+    Counting candidates takes time too, so the first round counts only as far as its try may last.
+    """
     others = _candidates(rows, size, extent) if sure.cost > QUICK / 2 else []
     hope = hopeful.cost
     for patience in (2 * hope + QUICK, inf):

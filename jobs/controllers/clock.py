@@ -59,7 +59,7 @@ class Controllers:
             _Duty(slots.note_gaps, 5, slots.has_schedules),
             _Duty(database.checkpoint, TICK_SECONDS, lambda: False, (hints.JOBS, hints.LINES)),
             _Duty(retention.prune, 5),
-            _Duty(retention.drop_empty_cohorts, 600),
+            _Duty(retention.drop_empty_groups, 600),
             _Duty(collector, 1, collector.is_waiting, (hints.JOBS, hints.SCHEDULES, hints.CLUSTER)),
             _Duty(self._sender, 1, partial(self._agenda.has, Item.MESSAGE)),
             _Duty(outbox.prune, 60),

@@ -25,8 +25,8 @@ def prune() -> None:
         time.sleep(0.05)  # Lets the mirror write.
 
 
-def drop_empty_cohorts() -> None:
-    """Jobs leave one behind in each state that they pass through."""
+def drop_empty_groups() -> None:
+    """Jobs leave a cohort and a profile behind in each state that they pass through."""
     for model in (Profile, Cohort):
         if (empty := model.objects.filter(jobs=0)).exists():
             empty.delete()

@@ -80,8 +80,8 @@ class Store:
                 [JobUpdate(kind, uid, None, Fate.VANISHED, listing.last_seen) for uid in sorted(vanished)]
             )
 
-    def recount_cohorts(self) -> None:
-        """While replicas are upgraded one by one, the mirror before this one may not have kept them."""
+    def recount_groups(self) -> None:
+        """While replicas are upgraded one by one, the mirror before this one may not have kept these two."""
         with transaction.atomic(), connection.cursor() as cursor:
             Lease.fence()
             if database.is_shared():  # Against retention.

@@ -48,7 +48,7 @@ class Writer(threading.Thread):
 
     def run(self) -> None:
         if database.is_shared():
-            self._until_written(self._store.recount_cohorts)
+            self._until_written(self._store.recount_groups)
         while not self._stopping.is_set():
             if self._store.is_behind and self._queue.empty():
                 self._until_written(self._store.count_older_jobs)
