@@ -10,14 +10,7 @@ from django.db import OperationalError, connection, transaction
 from jobs import database
 
 MANY_JOBS = 30_000
-_PLAIN = (
-    # It would take longer to compile a plan, or to start workers, than any of these reads takes.
-    "SET LOCAL jit = off",
-    "SET LOCAL max_parallel_workers_per_gather = 0",
-    # Its defaults are for spinning disks, and would read all jobs of a month to find a twentieth of them.
-    "SET LOCAL random_page_cost = 1.1",
-    "SET LOCAL cpu_tuple_cost = 0.05",
-)
+_PLAIN = ("SET LOCAL jit = off", "SET LOCAL max_parallel_workers_per_gather = 0")
 _STEPS = 600  # Of SQLite's virtual machine, between two looks at the clock.
 _PLANNING = 2  # Milliseconds.
 _QUERY_CANCELED = "57014"
@@ -67,7 +60,7 @@ def _on_postgresql(milliseconds: float, may_sort: bool) -> Iterator[None]:
 
 @contextmanager
 def tuned(*settings: str) -> Iterator[None]:
-    """PostgreSQL's settings for short reads."""
+    """PostgreSQL would take longer to compile a plan, or to start workers, than any of these reads takes."""
     if not database.is_shared() or connection.in_atomic_block:
         yield
         return
