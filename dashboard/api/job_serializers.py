@@ -120,7 +120,7 @@ class JobDetailSerializer(JobSerializer):
         return limits_in_words(job.job_kind, job.manifest.load())
 
     def get_manifest(self, job: Job) -> dict[str, Any]:
-        return job.manifest_for(self.context["view"].actor.access.within(job.cluster_id))
+        return job.manifest_for(self.context["view"].actor.access)
 
 
 class JobAnswerSerializer(Answered, JobSerializer):

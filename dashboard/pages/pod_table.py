@@ -2,8 +2,7 @@
 
 from collections import Counter
 
-from django.db.models import Count, F
-from django.db.models.functions import Length
+from django.db.models import Count
 from django.utils.safestring import SafeString
 
 from dashboard.pages.live_page import element
@@ -18,12 +17,10 @@ def pod_table(job: Job) -> SafeString:
     statuses = Counter[str]()
     for *values, count in pods.order_by().values_list(*_STATUS_FIELDS).annotate(Count("id")):
         statuses[Pod(**dict(zip(_STATUS_FIELDS, values, strict=True))).status] += count
-    # Failed and Pending sort before Running, so the one pod in trouble is not among those cut off.
-    trouble_first = ["phase"] if statuses.total() > SHOWN_PODS else []
-    # Shorter names first, so that worker-2 comes before worker-10.
-    pods = pods.order_by(
-        F("deleted_at").desc(nulls_first=True), *trouble_first, "role", Length("name"), "name"
-    )
+    if statuses.total() > SHOWN_PODS:
+        # Failed and Pending sort before Running, so the one pod in trouble is not among those cut off.
+        presence, *by_name = pods.query.order_by
+        pods = pods.order_by(presence, "phase", *by_name)
     return element(
         "parts/job_pods.html",
         job=job,

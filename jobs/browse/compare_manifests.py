@@ -50,7 +50,7 @@ def diff(left: Job, right: Job, access: Access, *, whole: bool = False) -> Diff:
 
 
 def _lines(job: Job, access: Access, is_masked: bool) -> list[str]:
-    manifest = _without_noise(job, job.manifest_for(access.within(job.cluster_id)))
+    manifest = _without_noise(job, job.manifest_for(access))
     if is_masked:  # Also where only the other run is, or every value would seem to differ.
         manifest = mapping(copies.masked(manifest))
     in_order = orjson.loads(orjson.dumps(manifest, option=orjson.OPT_SORT_KEYS))

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from jobs.cluster import ClusterError
 from jobs.cluster.client import text_at_end
 from jobs.cluster.connection import connection_to
-from jobs.cluster.logs import LogReader, Source
+from jobs.cluster.logs import WHOLE_BYTES, LogReader, Source
 from jobs.models import Job, Pod
 
 DEFAULT_LINES = 200
 MAX_LINES = 5000
 MAX_BYTES = 1024 * 1024
-_READ_BYTES = 32 * MAX_BYTES  # A node rotates a log at 10 MiB, unless told otherwise.
 
 
 @dataclass(frozen=True)
@@ -50,5 +49,5 @@ def tail(
     pods = present_pods(job, pod_name)
     pod = min((pod for pod in pods if pod.failed_at), key=lambda pod: str(pod.failed_at), default=pods[0])
     source = source_of(pod, container, previous)
-    printed = reader_of(source).so_far(tailLines=lines, limitBytes=_READ_BYTES)
+    printed = reader_of(source).so_far(tailLines=lines, limitBytes=WHOLE_BYTES)
     return Log(pod.name, source.container, text_at_end(printed, MAX_BYTES))

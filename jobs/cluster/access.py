@@ -14,7 +14,7 @@ _AT_ONCE = 8
 
 
 @dataclass(frozen=True)
-class Right:
+class Permission:
     """The fields are those of a review's `resourceAttributes`."""
 
     verb: str
@@ -31,13 +31,13 @@ class Right:
         return " ".join(filter(None, (resource, self.name, self.namespace and f"in {self.namespace}")))
 
 
-def denied(client: Client, rights: Sequence[Right]) -> set[Right]:
+def denied(client: Client, rights: Sequence[Permission]) -> set[Permission]:
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         answers = pool.map(partial(_allows, client), rights)
         return {right for right, allowed in zip(rights, answers, strict=True) if not allowed}
 
 
-def _allows(client: Client, right: Right) -> bool:
+def _allows(client: Client, right: Permission) -> bool:
     spec = {"resourceAttributes": asdict(right)}
     review = {"apiVersion": REVIEWS.api_version, "kind": REVIEWS.kind, "spec": spec}
     return dig(client.create(REVIEWS, review).object, "status", "allowed") is True

@@ -13,6 +13,7 @@ from jobs.cluster.resource import PODS
 from jobs.formats.objects import Json, mapping, text
 
 CHUNK_BYTES = 64 * 1024
+WHOLE_BYTES = 32 * 1024 * 1024  # A node rotates a log at 10 MiB, unless told otherwise.
 QUIET_SECONDS = 300  # A silent container cannot be told from a dead connection.
 
 

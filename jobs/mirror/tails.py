@@ -13,6 +13,7 @@ from django.db import connection
 from jobs import hints
 from jobs.cluster import Client, ClusterError
 from jobs.cluster.client import Query
+from jobs.cluster.logs import WHOLE_BYTES
 from jobs.formats.objects import Json
 from jobs.formats.terminal import plain
 from jobs.kinds.facts import sentence
@@ -24,7 +25,6 @@ log = logging.getLogger(__name__)
 LINES = 200
 KEPT_BYTES = 64 * 1024
 KEPT_PER_JOB = 20
-_READ_BYTES = 32 * 1024 * 1024
 _READERS = 4
 _RETRY_SECONDS = (0.2, 1, 3)
 _BACKLOG = 10_000
@@ -104,7 +104,7 @@ class Tails:
         container, printed, missed = crash.container if crash else pod.container, "", ""
         query = {"container": container, "previous": "true" if crash and crash.restarted else ""}
         try:
-            printed = self._fetch(pod, {**query, "tailLines": LINES, "limitBytes": _READ_BYTES})
+            printed = self._fetch(pod, {**query, "tailLines": LINES, "limitBytes": WHOLE_BYTES})
         except ClusterError as error:
             if LogTail.objects.filter(pod_uid=pod.uid, missed="").exists():
                 return  # That of its previous crash is better than none.

@@ -2,6 +2,7 @@ from collections.abc import Collection
 
 import orjson
 from django.db import models
+from django.db.models.functions import Length
 from django.urls import reverse
 
 from jobs.formats.objects import Json, mapping
@@ -125,13 +126,14 @@ class Job(Mirrored):
         return self.state == State.RUNNING and self.reason in self.DEGRADED
 
     def pods(self) -> models.QuerySet["Pod"]:
-        """Those still in the cluster first, then the newest."""
+        """Those still in the cluster first, then the newest, and worker-2 before worker-10."""
         pods = Pod.objects.filter(job_uid=self.uid, cluster=self.cluster_id)
-        return pods.order_by(models.F("deleted_at").desc(nulls_first=True), "role", "name")
+        return pods.order_by(models.F("deleted_at").desc(nulls_first=True), "role", Length("name"), "name")
 
     def manifest_for(self, access: Access) -> Json:
         manifest = without_runtime(self.manifest.load())
-        return manifest if access.can_see_env(self.namespace) else mapping(copies.masked(manifest))
+        is_open = access.within(self.cluster_id).can_see_env(self.namespace)
+        return manifest if is_open else mapping(copies.masked(manifest))
 
 
 class Manifest(models.Model):

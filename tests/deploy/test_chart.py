@@ -5,7 +5,7 @@ import tomllib
 import pytest
 import yaml
 
-from jobs.cluster.access import Right
+from jobs.cluster.access import Permission
 from jobs.management.doctor.rights import needs, plural
 from tests.deploy.helm import CHART, EVERYTHING, EXTERNAL, HelmError, helm, of_kind, render
 from tests.support import ROOT, shared, upstream_crds
@@ -13,7 +13,7 @@ from tests.support import ROOT, shared, upstream_crds
 
 def granted(objects):
     return {
-        Right(verb, group, *resource.partition("/")[::2], name, role["metadata"].get("namespace", ""))
+        Permission(verb, group, *resource.partition("/")[::2], name, role["metadata"].get("namespace", ""))
         for role in of_kind(objects, "Role", "ClusterRole")
         for rule in role["rules"]
         for verb in rule["verbs"]

@@ -71,6 +71,8 @@ def test_pods_are_in_the_order_of_their_numbers(feed, people):
     feed(job, make.pod(job, "worker-10"), make.pod(job, "worker-2"))
     pods = part(people.viewer.get(f"/jobs/{uid(job)}/"), "pods")
     assert pods.index("worker-2") < pods.index("worker-10")
+    listed = people.viewer.get(f"/api/v1/jobs/{uid(job)}/pods/").json()["results"]
+    assert [pod["name"] for pod in listed] == ["worker-2", "worker-10"]
 
 
 def test_the_queues_leave_out_the_priority_classes_of_kubernetes_itself(feed, people):

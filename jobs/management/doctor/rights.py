@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from jobs.cluster.access import Right
+from jobs.cluster.access import Permission
 from jobs.cluster.resource import CRDS, NAMESPACES
 from jobs.kinds.facts import ApiKind
 from jobs.kinds.pods import POD
@@ -44,9 +44,9 @@ class Need:
     def namespaced(self) -> bool:
         return self.kind not in (*CLUSTER_SCOPED, _NAMESPACE, _CRD)
 
-    def rights(self, namespaces: Sequence[str]) -> list[Right]:
+    def rights(self, namespaces: Sequence[str]) -> list[Permission]:
         return [
-            Right(verb, self.kind.group, plural(self.kind), self.subresource, self.name, namespace)
+            Permission(verb, self.kind.group, plural(self.kind), self.subresource, self.name, namespace)
             for namespace in (namespaces if namespaces and self.namespaced else [""])
             for verb in self.verbs
         ]
