@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# Not 3.15, for which orjson has no wheel: pip would need Rust to build it.
+PYTHON ?= $(or $(shell command -v python$$(cat .python-version)),python3)
 VENV := .venv/bin/python
 
 .PHONY: run test check benchmark
@@ -19,7 +20,7 @@ benchmark: .venv/requirements-dev.installed
 	$(VENV) -m benchmarks $(ARGS)
 
 .venv/bin/pip:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Runyard needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 14) or sys.exit("Runyard needs Python 3.14 or later. Name one: make PYTHON=/path/to/python")'
 	$(PYTHON) -m venv .venv
 
 .venv/%.installed: %.txt requirements.txt | .venv/bin/pip

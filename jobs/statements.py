@@ -135,7 +135,7 @@ def _each_row() -> str:
     return f"(SELECT value FROM {rows} LIMIT %s OFFSET 0) AS given"
 
 
-def _from_json(field: "Field[Any, Any]", at: int) -> str:
+def _from_json(field: Field[Any, Any], at: int) -> str:
     if not is_shared():
         return f"json_extract(given.value, '$[{at}]')"
     return (

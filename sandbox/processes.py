@@ -50,7 +50,7 @@ class Process:
         tail = self.log.read_text(errors="replace").splitlines()[-LOG_TAIL_LINES:]
         return SandboxError("\n".join([f"{self.name} {what}. Its log, {self.log}, ends with:", *tail]))
 
-    def wait_until(self, ready: Callable[[], bool], *, needs: Iterable["Process"] = ()) -> None:
+    def wait_until(self, ready: Callable[[], bool], *, needs: Iterable[Process] = ()) -> None:
         """Wait for `ready`, but no longer than this process and those it needs are alive."""
         deadline = time.monotonic() + START_TIMEOUT_SECONDS
         watched = [*needs, self]

@@ -59,7 +59,7 @@ class Server:
         assert self.process.poll() is None, (self.directory / "log").read_text()
         try:
             return self.answers()
-        except (psycopg.OperationalError, redis.ConnectionError):
+        except psycopg.OperationalError, redis.ConnectionError:
             return False
 
 

@@ -53,7 +53,7 @@ class Viewer:
         self.wake.set()
 
     @classmethod
-    async def of(cls, scope: Any) -> "Viewer | None":
+    async def of(cls, scope: Any) -> Viewer | None:
         """Whoever opened a socket, if they are signed in."""
         user = scope["user"]
         if not user.is_authenticated:

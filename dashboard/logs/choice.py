@@ -16,7 +16,7 @@ class Choice:
     previous: bool
 
     @classmethod
-    def of(cls, query: QueryDict) -> "Choice":
+    def of(cls, query: QueryDict) -> Choice:
         return cls(query.get("pod", ""), query.get("container", ""), query.get("previous") == "true")
 
     def source(self, pod: Pod) -> Source:

@@ -58,7 +58,7 @@ class Snapshot:
     def elements(self) -> dict[str, SafeString]:
         return self.parts | self.rows
 
-    def looks_like(self, other: "Snapshot") -> bool:
+    def looks_like(self, other: Snapshot) -> bool:
         return (self.parts, self.texts, [*self.rows.items()]) == (
             other.parts,
             other.texts,
@@ -81,7 +81,7 @@ class LivePage(View, ABC):
     query: QueryDict
 
     @staticmethod
-    def at(url: str, access: Access) -> "LivePage":
+    def at(url: str, access: Access) -> LivePage:
         path, _, query = url.partition("?")
         match = resolve(path)
         page = getattr(match.func, "view_class", object)()

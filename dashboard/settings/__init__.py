@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import django_stubs_ext
-from csp.constants import NONE, SELF
+from django.utils.csp import CSP
 
 from dashboard.settings.environment import *  # noqa: F403
 from dashboard.settings.logs import LOGGING  # noqa: F401
@@ -42,7 +42,7 @@ MIDDLEWARE = [
     "dashboard.pages.assets.middleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "dashboard.pages.compression.WholeResponses",
-    "csp.middleware.CSPMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -92,15 +92,13 @@ AUTH_PASSWORD_VALIDATORS = [
 SESSION_COOKIE_NAME = "runyard_session"
 CSRF_COOKIE_NAME = "runyard_csrf"
 CSRF_COOKIE_HTTPONLY = True
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": [SELF],
-        "img-src": [SELF, "data:"],
-        "object-src": [NONE],
-        "base-uri": [NONE],
-        "form-action": [SELF],
-        "frame-ancestors": [NONE],
-    }
+SECURE_CSP = {
+    "default-src": [CSP.SELF],
+    "img-src": [CSP.SELF, "data:"],
+    "object-src": [CSP.NONE],
+    "base-uri": [CSP.NONE],
+    "form-action": [CSP.SELF],
+    "frame-ancestors": [CSP.NONE],
 }
 # Well above the largest manifest, so that one a little too large comes back to its editor with the reason.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 1024 * 1024

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from http import HTTPStatus
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from django import forms
 from django.contrib.auth.models import User
@@ -17,7 +17,7 @@ from jobs.kinds.facts import sentence
 from jobs.models import Access, AuditEntry, Job, Outcome, Queue, Schedule
 from jobs.models.access import READ_ONLY
 
-Target = TypeVar("Target", bound=Job | Schedule | Queue)
+type Subject = Job | Schedule | Queue
 
 
 @dataclass(frozen=True)
@@ -28,16 +28,16 @@ class Actor:
     once: Once = field(default_factory=Once)
 
     @classmethod
-    def of(cls, user: Any, via: str) -> "Actor":
+    def of(cls, user: Any, via: str) -> Actor:
         return cls(user, Access.of(user), via)
 
-    def within(self, cluster_id: int) -> "Actor":
+    def within(self, cluster_id: int) -> Actor:
         return replace(self, access=self.access.within(cluster_id))
 
-    def only(self, cluster_name: str) -> "Actor":
+    def only(self, cluster_name: str) -> Actor:
         return replace(self, access=self.access.only(cluster_name))
 
-    def keyed(self, once: Once) -> "Actor":
+    def keyed(self, once: Once) -> Actor:
         return replace(self, once=once)
 
     @property
@@ -75,7 +75,7 @@ def forbidden(*problems: Problem) -> Refusal:
     return Refusal("; ".join(map(str, problems)), HTTPStatus.FORBIDDEN, problems)
 
 
-class Action(ABC, Generic[Target]):
+class Action[Target: Subject](ABC):
     name: ClassVar[str]
     label: ClassVar[str]
     consequence: ClassVar[str]  # Said before acting.

@@ -27,7 +27,7 @@ def within_cluster_if_clear(actor: Actor) -> Actor:
     """For preparing what an action will get. The action itself refuses an unclear choice."""
     try:
         return _within_chosen_cluster(actor)
-    except (Refusal, BadInput):
+    except Refusal, BadInput:
         return actor
 
 

@@ -1,17 +1,16 @@
 """An action that a person is about to confirm, on a page or in the admin."""
 
 from collections.abc import Sequence
-from typing import Generic
 
 from django.http import HttpRequest
 
-from jobs.actions.base import Action, Actor, Result, Target
+from jobs.actions.base import Action, Actor, Result, Subject
 from jobs.actions.once import Once, key_for_form
 from jobs.actions.runner import run
 from jobs.models import Outcome
 
 
-class Confirmation(Generic[Target]):
+class Confirmation[Target: Subject]:
     def __init__(
         self,
         action: type[Action[Target]],

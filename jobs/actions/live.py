@@ -29,7 +29,7 @@ class Live:
     object: Json
 
     @classmethod
-    def of(cls, row: Job | Schedule | Queue, kind: ApiKind) -> "Live":
+    def of(cls, row: Job | Schedule | Queue, kind: ApiKind) -> Live:
         connection = connection_to(row.cluster_id)
         if resource := connection.resource(kind):
             found = connection.client.find(resource, row.namespace, row.name)
@@ -63,7 +63,7 @@ class LiveJob:
     situation: Situation
 
     @classmethod
-    def unfinished(cls, row: Job) -> "LiveJob":
+    def unfinished(cls, row: Job) -> LiveJob:
         job = Live.of(row, row.job_kind)
         workloads = job.connection.resource(kueue.WORKLOAD)
         found = {text(each, "metadata", "uid"): each for each in _workloads(row, job, workloads)}
@@ -78,7 +78,7 @@ class LiveJob:
         )
 
     @classmethod
-    def taken_in(cls, row: Job) -> "LiveJob":
+    def taken_in(cls, row: Job) -> LiveJob:
         """With its Workload, if a queue holds it. A new job takes a moment to get one."""
         deadline = time.monotonic() + _INTAKE_SECONDS
         while (live := cls.unfinished(row)).situation.held_by_queue and not live.workload:

@@ -45,17 +45,17 @@ class Once:
     part: str = ""
 
     @classmethod
-    def of(cls, user_id: int | None, key: str, asked: object) -> "Once":
+    def of(cls, user_id: int | None, key: str, asked: object) -> Once:
         return cls(_digest(user_id, key), _digest(asked)) if key else cls()
 
     @classmethod
-    def of_form(cls, request: HttpRequest) -> "Once":
+    def of_form(cls, request: HttpRequest) -> Once:
         """A form keeps its key while it is edited, so other contents are simply another request."""
         asked = sorted(each for each in request.POST.lists() if each[0] != "csrfmiddlewaretoken")
         key = request.POST.get(FIELD) and _digest(request.get_full_path(), asked)
         return cls.of(request.user.pk, key or "", None)
 
-    def for_part(self, part: object) -> "Once":
+    def for_part(self, part: object) -> Once:
         return replace(self, part=f"{self.part}{part}/")
 
     def name(self, proposed: str) -> str:

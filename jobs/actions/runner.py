@@ -9,7 +9,7 @@ from http import HTTPStatus
 from django.db import connection, transaction
 
 from jobs import hints
-from jobs.actions.base import Action, Actor, Refusal, Result, Target, outcome_of, pending, record
+from jobs.actions.base import Action, Actor, Refusal, Result, Subject, outcome_of, pending, record
 from jobs.models import AuditEntry, Outcome
 
 MAX_TARGETS = 500
@@ -17,7 +17,7 @@ CONFIRM_SECONDS = 2.0
 _AT_ONCE = 8
 
 
-def run(action: Action[Target], actor: Actor, targets: Sequence[Target]) -> list[Result]:
+def run[Target: Subject](action: Action[Target], actor: Actor, targets: Sequence[Target]) -> list[Result]:
     """A result for each target, in order. One that fails does not stop the others."""
     # Written first, so that a crash leaves a record with an unknown outcome.
     entries = AuditEntry.objects.bulk_create(
@@ -47,7 +47,9 @@ def wait_until(condition: Callable[[], object]) -> None:
         pause = min(pause * 1.5, 0.1)
 
 
-def _attempt(action: Action[Target], actor: Actor, target: Target, entry: AuditEntry) -> Result:
+def _attempt[Target: Subject](
+    action: Action[Target], actor: Actor, target: Target, entry: AuditEntry
+) -> Result:
     if reason := action.why_not_allowed(actor.access, target):
         raise Refusal(reason, HTTPStatus.FORBIDDEN)
     actor = actor.within(target.cluster_id).keyed(actor.once.for_part(target.uid))
@@ -61,7 +63,7 @@ def _in_thread(attempt: Callable[[], Result]) -> Result:
         connection.close()
 
 
-def _await_effect(action: Action[Target], targets: Sequence[Target]) -> set[int]:
+def _await_effect[Target: Subject](action: Action[Target], targets: Sequence[Target]) -> set[int]:
     """The ids of those on which the mirror does not show it in time."""
     waiting = {target.pk for target in targets}
 

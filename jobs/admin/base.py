@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any, ClassVar
 
 from django.contrib import admin, messages
-from django.contrib.admin.options import IncorrectLookupParameters
+from django.contrib.admin.options import Action as AdminAction
+from django.contrib.admin.options import ActionLocation, IncorrectLookupParameters
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.template.response import TemplateResponse
@@ -97,14 +98,21 @@ class ReadOnlyAdmin(Guarded, admin.ModelAdmin[Any]):
     ) -> tuple[QuerySet[Any], bool]:
         return narrow(self.shared_filter, queryset, search=search_term), False
 
-    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+    def get_actions(
+        self, request: HttpRequest, action_location: ActionLocation = ActionLocation.CHANGE_LIST
+    ) -> dict[str, Any]:
+        if action_location is not ActionLocation.CHANGE_LIST:
+            return {}
         offered = self.shared_actions if actor_of(request).access.submits_somewhere else {}
         actions: dict[str, Any] = {
-            name: (partial(_confirm_then_act, action), name, action.label) for name, action in offered.items()
+            name: (partial(_confirm_then_act, action), action.label) for name, action in offered.items()
         }
         if self.model in export.SHEETS:
-            actions["export"] = (_export, "export", "Export CSV")
-        return actions
+            actions["export"] = (_export, "Export CSV")
+        return {
+            name: AdminAction(run, name, label, label, [action_location])
+            for name, (run, label) in actions.items()
+        }
 
 
 def _export(model_admin: ReadOnlyAdmin, request: HttpRequest, rows: QuerySet[Any]) -> StreamingHttpResponse:

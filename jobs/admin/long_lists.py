@@ -24,7 +24,7 @@ _CHECKBOX = (
 
 
 class _CursorList(ChangeList):
-    model_admin: "LongListAdmin"
+    model_admin: LongListAdmin
 
     def get_queryset(self, request: HttpRequest, exclude_parameters: Any = None) -> Any:
         if ORDER_VAR in self.params:  # One column at a time, which is what an index has.

@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 RECHECK_SECONDS = 1
 STOPPED = b"[Stopped before the end: your sign-in or your rights have changed.]\n"
 
-Chunks = Generator[bytes, None, None]
+Chunks = Generator[bytes]
 
 
 class Revoked(Exception):

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from functools import lru_cache, reduce
 from operator import or_
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from django import forms
 from django.db.models import Model, Q, QuerySet
@@ -18,7 +18,6 @@ from jobs.kinds.facts import ACTIVE, FINISHED, State
 from jobs.kinds.registry import JOB_KINDS
 from jobs.models import Cluster, Job
 
-Row = TypeVar("Row", bound=Model)
 Rows = QuerySet[Any]
 
 NONE = "(none)"
@@ -98,7 +97,7 @@ class SharedFilter(FilterSet):
     search = CharFilter(method="by_words", max_length=253, help_text="Words that must all appear, or a UID.")
 
     @classmethod
-    def narrow(cls, rows: QuerySet[Row], query: QueryDict | dict[str, Any]) -> QuerySet[Row]:
+    def narrow[Row: Model](cls, rows: QuerySet[Row], query: QueryDict | dict[str, Any]) -> QuerySet[Row]:
         """Raises BadInput, where django-filter would skip a bad value and show too much."""
         # Each filter is copied and given a form field, so those that are not asked for are left out.
         filters = _with_only(cls, frozenset(cls.base_filters.keys() & query.keys()))(query, rows)

@@ -116,7 +116,7 @@ def _decode(encoded: str | None, ordering: str, key: list[Field[Any, Any]]) -> _
         if made_for == ordering and None not in values[1:] and (key[0].null or values[0] is not None):
             in_utc = [each.astimezone(UTC) if isinstance(each, datetime) else each for each in values]
             return _Cursor(bool(backwards), in_utc)
-    except (ValueError, TypeError, OverflowError, ValidationError):
+    except ValueError, TypeError, OverflowError, ValidationError:
         pass
     raise BadInput(Problem("This is not a place in this list. Start again from the first page.", "cursor"))
 

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import accumulate
 from math import inf
 from operator import itemgetter
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from django.db.models import Q, QuerySet
 
@@ -22,7 +22,6 @@ from jobs.browse.index_hints import through
 from jobs.models import Cohort, Job
 
 Rows = QuerySet[Any, Any]
-Answer = TypeVar("Answer")
 
 # In milliseconds.
 _MOMENT = 1.5
@@ -34,7 +33,7 @@ _MOST_VALUES = 20  # To seek one by one.
 _WALKED = {each.fields[0]: each.name for each in reversed(Job._meta.indexes) if not each.condition}
 
 
-class _Way(NamedTuple, Generic[Answer]):
+class _Way[Answer](NamedTuple):
     cost: float  # In milliseconds.
     read: Callable[[], Answer]
 
@@ -116,7 +115,7 @@ def _first(rows: Rows, most: int, extent: known.Extent, size: cohorts.Size, matc
     )
 
 
-def _quickest(
+def _quickest[Answer](
     rows: Rows,
     size: cohorts.Size,
     extent: known.Extent,

@@ -44,8 +44,8 @@ class Shortage:
 class Pool:
     queue: Queue  # Not saved, for a cohort that is only named.
     cluster_label: str = ""
-    parent: "Pool | None" = None
-    children: list["Pool"] = field(default_factory=list)
+    parent: Pool | None = None
+    children: list[Pool] = field(default_factory=list)
     _shares: dict[Key, Share] = field(default_factory=dict)
     _shortages: dict[tuple[object, ...], list[Shortage]] = field(default_factory=dict)
 
@@ -54,7 +54,7 @@ class Pool:
         return self.queue.source == kueue.COHORT.key
 
     @property
-    def line(self) -> "Pool":
+    def line(self) -> Pool:
         """Where its jobs wait."""
         return self.parent if self.queue.namespace and self.parent else self
 
@@ -66,12 +66,12 @@ class Pool:
         query |= {"cluster": self.cluster_label} if self.cluster_label else {}
         return reverse("queue", args=[self.queue.uid]) + (f"?{urlencode(query)}" if query else "")
 
-    def walk(self) -> Iterator["Pool"]:
+    def walk(self) -> Iterator[Pool]:
         yield self
         for child in self.children:
             yield from child.walk()
 
-    def ancestors(self) -> list["Pool"]:
+    def ancestors(self) -> list[Pool]:
         return [*self.parent.ancestors(), self.parent] if self.parent else []
 
     def is_visible_to(self, access: Access) -> bool:

@@ -8,10 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import contextmanager
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+from typing import Any
 
 
 class Follower(ABC):
@@ -22,9 +19,6 @@ class Follower(ABC):
 
     @abstractmethod
     def catch_up(self) -> None: ...
-
-
-Kept = TypeVar("Kept", bound=Follower)
 
 
 class _Memory(threading.local):
@@ -63,7 +57,7 @@ def hears_hints() -> bool:
     return _memory.followers is not None
 
 
-def follower(key: Hashable, make: Callable[[], Kept]) -> Kept:
+def follower[Kept: Follower](key: Hashable, make: Callable[[], Kept]) -> Kept:
     """Up to date, and the same one for a key until everything is forgotten."""
     followers: Any = _memory.followers
     if key in followers:
@@ -74,7 +68,9 @@ def follower(key: Hashable, make: Callable[[], Kept]) -> Kept:
     return found
 
 
-def until(*topics: str) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+def until[**Arguments, Result](
+    *topics: str,
+) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     """With no topic, until the next call of `remember`. Callers must not change what they get."""
     depends_on = frozenset(topics)
 

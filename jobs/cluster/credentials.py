@@ -23,7 +23,7 @@ class Credentials:
     context: str = ""
 
     @classmethod
-    def from_kubeconfig(cls, kubeconfig: str | Path, context: str = "") -> "Credentials":
+    def from_kubeconfig(cls, kubeconfig: str | Path, context: str = "") -> Credentials:
         """Pins the context, so that a later `kubectl config use-context` cannot redirect our writes."""
         paths = str(kubeconfig)
         if not any(Path(path).expanduser().is_file() for path in paths.split(os.pathsep)):
@@ -34,7 +34,7 @@ class Credentials:
             raise CredentialsError(f"Cannot use the kubeconfig {paths}: {error}") from error
 
     @classmethod
-    def find(cls, kubeconfig: str = "", context: str = "") -> "Credentials | None":
+    def find(cls, kubeconfig: str = "", context: str = "") -> Credentials | None:
         """Looks where kubectl looks; None where this machine knows of no cluster."""
         usual = Path("~/.kube/config").expanduser()
         if named := kubeconfig or os.environ.get("KUBECONFIG"):

@@ -21,7 +21,7 @@ class ClusterError(Exception):
         self.retry_after = retry_after
 
     @classmethod
-    def from_status(cls, body: Json, *, status: int = 0, retry_after: float = 0) -> "ClusterError":
+    def from_status(cls, body: Json, *, status: int = 0, retry_after: float = 0) -> ClusterError:
         status = status or integer(body, "code")
         return cls(
             status,

@@ -220,7 +220,7 @@ def parse(schedule: str, zone: str = "") -> Cron:
     if len(texts) != len(_FIELDS):
         names = ", ".join(field.name for field in _FIELDS)
         raise ValueError(f"A schedule has five fields ({names}), and this has {len(texts)}")
-    read = map(_Field.read, _FIELDS, texts)
+    read = map(_Field.read, _FIELDS, texts, strict=True)
     (minutes, _), (hours, _), (days, any_day), (months, _), (weekdays, any_weekday) = read
     return Calendar(minutes, hours, days, months, weekdays, not (any_day or any_weekday), place)
 

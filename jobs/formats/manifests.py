@@ -39,7 +39,7 @@ class Document:
             nearest = nearest[: max(nearest.rfind("."), nearest.rfind("["), 0)]
         return Problem(message, name, self.lines.get(nearest))
 
-    def part(self, path: Path) -> "Document":
+    def part(self, path: Path) -> Document:
         prefix = f"{spell(path)}."
         lines = {
             name.removeprefix(prefix): line for name, line in self.lines.items() if name.startswith(prefix)
@@ -117,7 +117,7 @@ def _json_as_yaml(source: str) -> str:
     bare = _JSON_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), source)
     try:
         json.loads(bare)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return source  # YAML's flow style also starts with a brace.
     return _JSON_STRING.sub(respell, bare).replace("\t", " ")
 

@@ -24,7 +24,7 @@ def _follow(value: Any, path: Path) -> Any:
         else:
             try:
                 value = value[step]
-            except (KeyError, IndexError, TypeError):
+            except KeyError, IndexError, TypeError:
                 return None
     return value
 

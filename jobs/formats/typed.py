@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import (
     AfterValidator,
@@ -18,8 +18,6 @@ from jobs.formats.durations import parse_duration, spell_duration
 from jobs.formats.objects import Path, spell
 from jobs.formats.problems import BadInput, Problem
 from jobs.formats.quantities import typed_cpu, typed_memory
-
-Model = TypeVar("Model", bound=BaseModel)
 
 Memory = Annotated[str, BeforeValidator(typed_memory)]
 Cores = Annotated[str, BeforeValidator(typed_cpu)]
@@ -52,7 +50,7 @@ class Typed(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, str_max_length=100_000)
 
 
-def validated(
+def validated[Model: BaseModel](
     model: type[Model],
     data: Any,
     place: Callable[[str, Path], Problem] = lambda why, at: Problem(why, spell(at)),

@@ -32,7 +32,7 @@ class Retries(Enum):
     POD = auto()
     JOB = auto()
 
-    def backoff_limit(self, roles: Sequence["Role"]) -> int:
+    def backoff_limit(self, roles: Sequence[Role]) -> int:
         """It counts the failures of all pods together, and each may fail in each attempt of the whole job."""
         every_time = (MAX_RETRIES + 1) * sum(role.replicas for role in roles)
         return {Retries.NONE: 0, Retries.POD: MAX_RETRIES, Retries.JOB: every_time}[self]

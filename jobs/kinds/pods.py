@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from jobs.formats.objects import (
     Json,
@@ -60,7 +60,7 @@ class PodFacts(Facts):
     def unfinished(self) -> bool:
         return self.deleted_at is None and self.phase not in ("Succeeded", "Failed")
 
-    def after(self, earlier: "PodFacts | None") -> "PodFacts":
+    def after(self, earlier: PodFacts | None) -> PodFacts:
         """Keeps a failure seen before the deletion began; afterwards it looks like any stopped pod."""
         if earlier and earlier.failure and not self.failure:
             return replace(
@@ -146,10 +146,7 @@ class Blamed(Protocol):
     def failure_reason(self) -> str: ...
 
 
-AnyPod = TypeVar("AnyPod", bound=Blamed)
-
-
-def first_to_fail(pods: Sequence[AnyPod], until: datetime | None = None) -> AnyPod | None:
+def first_to_fail[AnyPod: Blamed](pods: Sequence[AnyPod], until: datetime | None = None) -> AnyPod | None:
     """The pod that began the last burst of failures."""
     failures = [
         (pod.failed_at, pod)

@@ -37,7 +37,7 @@ class Link:
                 looked_at = time.monotonic()
                 try:
                     self._look()
-                except (ClusterError, Error):
+                except ClusterError, Error:
                     pass  # The mirror reports a cluster that is down, and the lease a database.
                 except Exception:
                     log.exception("Looking at the cluster failed")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from operator import itemgetter
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db.models import Model, QuerySet
 
@@ -12,7 +12,6 @@ from jobs.kinds.facts import Facts
 from jobs.models.base import Mirrored
 from jobs.statements import Names
 
-F = TypeVar("F", bound=Facts)
 Values = dict[str, Any]
 
 
@@ -20,7 +19,7 @@ def names(facts: type[Facts]) -> Names:
     return tuple(facts.__dataclass_fields__)
 
 
-def as_facts(facts: type[F], rows: Iterable[Sequence[Any]]) -> Iterator[tuple[F, Sequence[Any]]]:
+def as_facts[F: Facts](facts: type[F], rows: Iterable[Sequence[Any]]) -> Iterator[tuple[F, Sequence[Any]]]:
     """Each row as facts, with the values that follow theirs."""
     columns = names(facts)
     for values in rows:
@@ -29,7 +28,7 @@ def as_facts(facts: type[F], rows: Iterable[Sequence[Any]]) -> Iterator[tuple[F,
         yield made, values[len(columns) :]
 
 
-def load(rows: QuerySet[Any], facts: type[F]) -> list[F]:
+def load[F: Facts](rows: QuerySet[Any], facts: type[F]) -> list[F]:
     return [each for each, _ in as_facts(facts, rows.values_list(*names(facts)))]
 
 

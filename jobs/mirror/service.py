@@ -71,7 +71,7 @@ class Mirror:
         self._thread = threading.Thread(target=self._run, name="mirror", daemon=True)
         self._trouble = ""
 
-    def __enter__(self) -> "Mirror":
+    def __enter__(self) -> Mirror:
         try:
             identity = self._identify()
         except ClusterError:

@@ -98,11 +98,11 @@ class Access:
     read_only: bool = False
 
     @classmethod
-    def of(cls, user: User | AnonymousUser) -> "Access":
+    def of(cls, user: User | AnonymousUser) -> Access:
         return cls.of_users([user.pk]).get(user.pk, cls()) if user.pk else cls()
 
     @classmethod
-    def of_users(cls, ids: Collection[int]) -> dict[int, "Access"]:
+    def of_users(cls, ids: Collection[int]) -> dict[int, Access]:
         """Leaves out users who are gone or deactivated."""
         rights = defaultdict(set)
         grants = Grant.objects.filter(models.Q(user__in=ids) | models.Q(group__user__in=ids))
@@ -110,7 +110,7 @@ class Access:
             rights[user or group_member].add(Right(*right))
         clusters = dict(Cluster.objects.filter(configured=True).order_by("name").values_list("id", "name"))
 
-        def access(name: str, superuser: bool, granted: set[Right]) -> "Access":
+        def access(name: str, superuser: bool, granted: set[Right]) -> Access:
             held = frozenset(right for right in granted if right.cluster in (None, *clusters))
             reach = {right.cluster for right in held}
             seen = {id_: each for id_, each in clusters.items() if superuser or reach & {None, id_}}
@@ -119,22 +119,22 @@ class Access:
         users = User.objects.filter(id__in=ids, is_active=True).values_list("id", "username", "is_superuser")
         return {id_: access(name, superuser, rights[id_]) for id_, name, superuser in users}
 
-    def within(self, cluster_id: int) -> "Access":
+    def within(self, cluster_id: int) -> Access:
         if self.clusters == (cluster_id,):
             return self
         return replace(self, clusters=(cluster_id,) if cluster_id in self.clusters else ())
 
-    def only(self, name: str) -> "Access":
+    def only(self, name: str) -> Access:
         """Within the cluster of that name, if one is given. One that may not be seen is as good as none."""
         named = tuple(id_ for id_, each in self.names if each == name and id_ in self.clusters)
         return replace(self, clusters=named) if name else self
 
     @property
-    def everywhere(self) -> "Access":
+    def everywhere(self) -> Access:
         return replace(self, clusters=tuple(id_ for id_, _ in self.names))
 
     @property
-    def as_member(self) -> "Access":
+    def as_member(self) -> Access:
         """Without the grants that only let one look."""
         return replace(self, rights=frozenset(right for right in self.rights if right.role != Role.VIEWER))
 
@@ -154,7 +154,7 @@ class Access:
         return dict(self.names).get(cluster_id, "") if len(self.names) > 1 else ""
 
     @property
-    def shared(self) -> "Access":
+    def shared(self) -> Access:
         """The same rights without the name, where the name makes no difference to them."""
         is_member = not self.superuser and any(right.role == Role.MEMBER for right in self.rights)
         return self if is_member else replace(self, username="")

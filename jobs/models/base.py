@@ -1,15 +1,13 @@
 from collections import defaultdict
-from typing import Self, TypeVar
+from typing import Self
 
 from django.db import models
 
 from jobs.models.access import Access
 from jobs.models.clusters import Cluster
 
-Row = TypeVar("Row", bound=models.Model, covariant=True)
 
-
-class ScopedQuerySet(models.QuerySet[Row]):
+class ScopedQuerySet[Row: models.Model](models.QuerySet[Row]):
     """Rows that belong to a cluster and a namespace."""
 
     def visible_to(self, access: Access) -> Self:

@@ -125,7 +125,7 @@ class Job(Mirrored):
     def is_degraded(self) -> bool:
         return self.state == State.RUNNING and self.reason in self.DEGRADED
 
-    def pods(self) -> models.QuerySet["Pod"]:
+    def pods(self) -> models.QuerySet[Pod]:
         """Those still in the cluster first, then the newest, and worker-2 before worker-10."""
         pods = Pod.objects.filter(job_uid=self.uid, cluster=self.cluster_id)
         return pods.order_by(models.F("deleted_at").desc(nulls_first=True), "role", Length("name"), "name")

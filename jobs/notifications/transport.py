@@ -53,7 +53,7 @@ def send_test(destination: Destination, user: User) -> str:
     return Line(destination.url, address).send("A test from Runyard", body)
 
 
-def _load(url: str, address: str) -> "NotifyBase | None":
+def _load(url: str, address: str) -> NotifyBase | None:
     import apprise  # It is slow to load, and many installations never need it.
 
     for placeholder in (EMAIL, USERNAME):

@@ -1,7 +1,7 @@
 """Which running jobs a waiting one would displace within its queue, by Kueue's rule."""
 
 from collections.abc import Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from jobs.queues.facts import Amounts
 
@@ -11,10 +11,7 @@ class Holder(Protocol):
     requests: Amounts
 
 
-H = TypeVar("H", bound=Holder)
-
-
-def victims(lacking: Amounts, priority: int, newest_first: Sequence[H]) -> list[H]:
+def victims[H: Holder](lacking: Amounts, priority: int, newest_first: Sequence[H]) -> list[H]:
     """The lowest priorities and the latest admitted go first, and then any that can be is spared."""
 
     def suffice(leaving: list[H]) -> bool:

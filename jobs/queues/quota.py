@@ -13,8 +13,8 @@ class Share:
     own_use: float = 0
     borrowing_limit: float | None = None
     lending_limit: float | None = None
-    parent: "Share | None" = None
-    children: list["Share"] = field(default_factory=list)
+    parent: Share | None = None
+    children: list[Share] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.parent:

@@ -35,7 +35,7 @@ def mismatches(kind: JobKind, job: Json) -> Iterator[tuple[Path, str, bool]]:
             groups = {
                 text(each, "name"): each for each in mappings(json.loads(annotation(role.template, GROUPS)))
             }
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             yield at, "This is not JSON, so YuniKorn would ignore it.", True
             continue
         yield from ((at, why, breaks) for why, breaks in _compare(role, groups, members))

@@ -130,14 +130,14 @@ def test_the_status_is_kept_up_after_the_database_fails(yard, monkeypatch):
     job = yard.wait(Job.objects.get(name=name).uid, "Running")
     real, failures = Schedule.from_db, [OperationalError("the connection was closed")]
 
-    def fail_once(*arguments):
+    def fail_once(model, *arguments, **options):
         if threading.current_thread().name.startswith("cron status") and failures:
             raise failures.pop()
-        return real(*arguments)
+        return real(*arguments, **options)
 
     monkeypatch.setattr(loop, "RETRY_SECONDS", 0)
     time.sleep(0.6)  # One tick, so that the start of the run has been dealt with.
-    monkeypatch.setattr(Schedule, "from_db", fail_once)
+    monkeypatch.setattr(Schedule, "from_db", classmethod(fail_once))
     yard.client.delete(PYTORCH_JOBS, job.namespace, job.name, job.uid)
     eventually(lambda: "active" in status(yard, schedule), False)
     assert not failures

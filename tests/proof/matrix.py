@@ -176,7 +176,13 @@ in   in   302  302  302  200  200  200  200
 in   in   403  403  403  403  403  403  403
     POST {_lists(*(each for each in _READ_ONLY if each != "schedule"), *_OUTBOX, "cluster")}/add/
     POST {_rows(*_READ_ONLY, "cluster")}/delete/ post=yes
-    POST {_rows(*_READ_ONLY, *_OUTBOX)}/change/ name=new
+    POST {_rows(*_OUTBOX)}/change/ name=new
+in   in   302  302  403  403  403  403  403
+    POST {_rows(*_MIRRORED)}/change/ name=new
+in   in   403  302  403  403  403  403  403
+    POST {_rows("priorityclass")}/change/ name=new
+in   in   302  302  302  403  403  403  403
+    POST {_rows("jobtemplate")}/change/ name=new
 in   in   403  403  403  403  403  403  302*
     POST {_rows(*_EDITABLE, *_OUTBOX)}/delete/ post=yes
     POST /admin/jobs/grant/(add|{{grant.id}}/change)/ user={{user.id}}&role=operator&namespace=*

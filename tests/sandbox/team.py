@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from jobs.cluster import Client, Resource
 from jobs.cluster.resource import NAMESPACES, PODS
@@ -12,10 +12,8 @@ from sandbox.resources import CLUSTER_QUEUES, JOBS, LOCAL_QUEUES, TRAINING_JOBS,
 from sandbox.standins.script import OUTCOME, RUN_SECONDS, STOP_SECONDS
 from sandbox.standins.shapes import REPLICA_SPECS, roles_of
 
-T = TypeVar("T")
 
-
-def eventually(probe: Callable[[], T], seconds: float = 30) -> T:
+def eventually[T](probe: Callable[[], T], seconds: float = 30) -> T:
     """The first truthy result. A failed assertion counts as "not yet"."""
     deadline = time.monotonic() + seconds
     while True:

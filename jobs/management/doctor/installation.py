@@ -78,7 +78,7 @@ def _redis() -> Iterator[Finding]:
         ) as server:
             server.ping()
         yield Finding(Level.OK, "Redis answers.")
-    except (ValueError, TypeError):  # Their words can quote the password.
+    except ValueError, TypeError:  # Their words can quote the password.
         yield Finding(Level.PROBLEM, "RUNYARD_REDIS_URL is not an address such as redis://host:6379/0.")
     except redis.RedisError as error:
         yield Finding(Level.PROBLEM, f"Redis cannot be used: {error}")
