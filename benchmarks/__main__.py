@@ -138,9 +138,11 @@ def _past(plane: ControlPlane, env: dict[str, str], count: int, seed: int) -> No
     )
     with serving(plane.kubeconfig, env) as server:
         table = _table(f"With {count:,} past jobs", server)
-        for name, drawn in lists.at_random(server, seed).items():
-            seconds = [requests.once(each) for each in drawn]
+        for name, drawn in lists.at_random(seed).items():
+            seconds = [requests.once(partial(server.request, each)) for each in drawn]
             table.row(f"{name} (the slowest of {len(drawn)} took {max(seconds) * 1000:,.0f} ms)", seconds)
+            if drawn[0].startswith("/jobs/"):
+                table.row("Its counts, over the socket", lists.until_counted(server, drawn[:60]))
         table.requests(lists.catalogue(server) | requests.of_history(server))
         print(f"\nPeak memory: {server.peak_megabytes():.0f} MB.")
 

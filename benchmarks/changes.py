@@ -4,9 +4,6 @@ import queue
 import time
 from contextlib import ExitStack
 
-from websockets.sync.client import connect
-from websockets.typing import Origin
-
 from benchmarks.server import Server
 from jobs.cluster import Client, Reflector
 from jobs.cluster.reflector import Change, Event, Listed
@@ -22,13 +19,7 @@ def at_pages(client: Client, workload: Json, server: Server, pages: int) -> tupl
     """Seconds until the last of the pages has each change, and the bytes of the largest message."""
     seconds, largest = [], 0
     with ExitStack() as opened:
-        address, headers = f"ws{server.url.removeprefix('http')}/live/", {"Cookie": server.cookie}
-        sockets = [
-            opened.enter_context(
-                connect(address, origin=Origin(server.url), additional_headers=headers, proxy=None)
-            )
-            for _ in range(pages)
-        ]
+        sockets = [opened.enter_context(server.socket()) for _ in range(pages)]
         for socket in sockets:
             socket.send('{"url": "/jobs/"}')
             socket.recv(10)

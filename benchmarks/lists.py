@@ -1,6 +1,7 @@
 """Lists over the jobs that benchmarks/past.py makes, through pages, the admin and REST."""
 
 import random
+import time
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -14,6 +15,7 @@ from benchmarks.requests import Request
 from benchmarks.server import Server
 
 _DRAWN = 200
+_LOOKING_SECONDS = 0.2
 # Past the end of each order, upwards and downwards.
 _TEXTS, _NUMBERS, _TIMES = ("zzzz", ""), (10**6, -1), ("2999-01-01T00:00:00Z", "1970-01-01T00:00:00Z")
 _BEYOND: dict[str, Sequence[object]] = {
@@ -86,15 +88,12 @@ def catalogue(server: Server) -> dict[str, Request]:
     }
 
 
-def at_random(server: Server, seed: int) -> dict[str, list[Request]]:
+def at_random(seed: int) -> dict[str, list[str]]:
     """Lists that nobody chose: up to three filters, any order either way, and the first page or the last."""
     chance = random.Random(seed)
 
-    def some(path: str, names: Sequence[str], searched: bool = False) -> list[Request]:
-        return [
-            partial(server.request, f"{path}?{urlencode(query(path, names, searched))}")
-            for _ in range(_DRAWN)
-        ]
+    def some(path: str, names: Sequence[str], searched: bool = False) -> list[str]:
+        return [f"{path}?{urlencode(query(path, names, searched))}" for _ in range(_DRAWN)]
 
     def query(path: str, names: Sequence[str], searched: bool) -> dict[str, str]:
         values = _filters(chance)
@@ -118,6 +117,20 @@ def at_random(server: Server, seed: int) -> dict[str, list[Request]]:
         ),
         "Search on the jobs page, drawn at random": some("/jobs/", every, searched=True),
     }
+
+
+def until_counted(server: Server, paths: Sequence[str]) -> list[float]:
+    """From naming each page over a socket, as a browser does once it has it, until its counts arrive."""
+    seconds = []
+    with server.socket() as socket:
+        for path in paths:
+            time.sleep(_LOOKING_SECONDS)
+            began = time.perf_counter()
+            socket.send(orjson.dumps({"url": path}), text=True)
+            while orjson.loads(socket.recv(30)).get("url") != path:
+                pass
+            seconds.append(time.perf_counter() - began)
+    return seconds
 
 
 def _filters(chance: random.Random) -> dict[str, dict[str, str]]:

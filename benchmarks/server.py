@@ -12,6 +12,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 import urllib3
+from websockets.sync.client import ClientConnection, connect
+from websockets.typing import Origin
 
 _MANAGE = Path(__file__).parent.parent / "manage.py"
 
@@ -40,6 +42,10 @@ class Server:
             name, _, value = header.partition(";")[0].partition("=")
             self._cookies[name] = value
         return response
+
+    def socket(self) -> ClientConnection:
+        address, headers = f"ws{self.url.removeprefix('http')}/live/", {"Cookie": self.cookie}
+        return connect(address, origin=Origin(self.url), additional_headers=headers, proxy=None)
 
     def post_form(self, path: str, fields: dict[str, Any]) -> urllib3.BaseHTTPResponse:
         form = "application/x-www-form-urlencoded"

@@ -1,5 +1,6 @@
 """What differs between SQLite and PostgreSQL."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -33,6 +34,12 @@ class Statement:
         """The first row of a query that has this one at its braces."""
         with connection.cursor() as cursor:
             return tuple(cursor.execute(question.format(self.sql), self.params).fetchone())
+
+    def counted(self, column: str) -> Counter[str]:
+        """How many rows have each value."""
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT {column}, COUNT(*) FROM ({self.sql}) AS found GROUP BY 1", self.params)
+            return Counter(dict(cursor.fetchall()))
 
 
 def is_shared() -> bool:
@@ -68,6 +75,12 @@ def gathered(value: str) -> str:
 
 def gathered_rows(values: Iterable[str]) -> str:
     return gathered(f"{'json_build_array' if is_shared() else 'json_array'}({', '.join(values)})")
+
+
+def order_by(table: str, order: Iterable[str]) -> str:
+    """The SQL clause, for columns that are named as the ORM has them."""
+    keys = ", ".join(f"{table}.{each.removeprefix('-')}{' DESC' * each.startswith('-')}" for each in order)
+    return keys and f"ORDER BY {keys}"
 
 
 def among() -> str:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
+from django.http import QueryDict
 from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -17,7 +18,7 @@ from jobs import hints
 from jobs.actions import JOB_ACTIONS
 from jobs.browse import counts, windows
 from jobs.browse.filters import STATE_WORDS, JobFilter
-from jobs.browse.paging import page_of
+from jobs.browse.paging import Page, page_of
 from jobs.kinds.facts import State
 from jobs.kinds.pods import POD
 from jobs.kinds.registry import JOB_KINDS
@@ -73,13 +74,7 @@ class JobsPage(ByCluster):
         snapshot.rows, snapshot.texts = job_rows.rendered(page.rows, self.access)
         snapshot.subjects = frozenset(hints.job(row.uid) for row in page.rows)
         snapshot.window = cache(lambda: windows.of(page.spanning(jobs)))
-        totals = counts.in_states(
-            self.access, self.query, page, [STATE_WORDS.get(word, list(State)) for word in TABS]
-        )
-        for word, total in zip(TABS, totals, strict=True):
-            snapshot.parts[f"n{word}"] = format_html(
-                '<span id="n{}" class="count">{}</span>', word, f"{total:,}"
-            )
+        snapshot.parts |= self._counts(page)
         snapshot.parts["pager"] = self.pager(page, "jobs", JobFilter, reverse("new-job"))
 
     def patched(self, earlier: Snapshot, subjects: frozenset[str]) -> Snapshot:
@@ -95,7 +90,9 @@ class JobsPage(ByCluster):
 
     def surroundings(self, snapshot: Snapshot) -> dict[str, Any]:
         chosen = ",".join(self.query.getlist("state")).lower()
-        choices, me = counts.choices(self.access.everywhere), self.request.user.get_username()
+        is_listing_alone = self.request.headers.get("HX-Target") == "listing"  # The rest is thrown away.
+        choices = {} if is_listing_alone else counts.choices(self.access.everywhere)
+        me = self.request.user.get_username()
         return {
             "kept": [(name, value) for name in _NOT_IN_FORM for value in self.query.getlist(name)],
             "tabs": [
@@ -120,6 +117,22 @@ class JobsPage(ByCluster):
             ],
             "actions": JOB_ACTIONS.values(),
         }
+
+    def _counts(self, page: Page) -> dict[str, SafeString]:
+        """The rows never wait for counts that take long: the page's socket brings those."""
+        groups = [STATE_WORDS.get(word, list(State)) for word in TABS]
+        totals = counts.in_states(self.access, self.query, page, groups, if_quick=self.is_requested)
+        words = [f"{total:,}" for total in totals] if totals else ["…"] * len(TABS)
+        # On the way to another tab, order or page, those that the browser has are still right.
+        kept = " hx-preserve" if not totals and self._has_filters_of_last_page() else ""
+        return {
+            f"n{tab}": format_html('<span id="n{}" class="count"{}>{}</span>', tab, kept, each)
+            for tab, each in zip(TABS, words, strict=True)
+        }
+
+    def _has_filters_of_last_page(self) -> bool:
+        last = QueryDict(self.request.headers.get("HX-Current-URL", "").partition("?")[2])
+        return counts.filters_of(last) == counts.filters_of(self.query)
 
     def _column(self, ordering: str, label: str) -> dict[str, str]:
         current, field = self.query.get("ordering") or JobFilter.ORDERINGS[0], ordering.removeprefix("-")

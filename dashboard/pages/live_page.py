@@ -79,6 +79,7 @@ class LivePage(View, ABC):
     sources: ClassVar[tuple[str, ...]]  # The kinds that it shows.
     access: Access
     query: QueryDict
+    is_requested = False  # Else it is made for sockets.
 
     @staticmethod
     def at(url: str, access: Access) -> LivePage:
@@ -119,7 +120,7 @@ class LivePage(View, ABC):
         return snapshot
 
     def get(self, request: HttpRequest, **kwargs: str) -> HttpResponse:
-        self.access, self.query = Access.of(request.user).shared, request.GET
+        self.access, self.query, self.is_requested = Access.of(request.user).shared, request.GET, True
         with remembered.briefly():
             snapshot = self.snapshot()
         context = {"live": snapshot, "access": self.access, **snapshot.context, **self.surroundings(snapshot)}

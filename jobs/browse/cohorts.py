@@ -77,17 +77,15 @@ def first(rows: Rows, most: int) -> Candidates:
     if not database.is_shared():
         return Candidates(**vars(_joined(rows, _members(rows).values("id")[:most])))
     found = _joined(rows, _members(rows).values(*keys)[:most], "job.id")
-    merged = ", ".join(f"job.{each.removeprefix('-')}{' DESC' * each.startswith('-')}" for each in order)
-    return Candidates(f"{found.sql} {merged and f'ORDER BY {merged}'} LIMIT {most:d}", found.params)
+    return Candidates(f"{found.sql} {database.order_by('job', order)} LIMIT {most:d}", found.params)
 
 
 def states(rows: Rows, most: int | None = None) -> Counter[str]:
     """Of all of them, or of any `most`."""
     found = _joined(rows, _members(rows.order_by()).values("state"), "job.state")
     some = f"{found.sql} LIMIT {most:d}" if most else found.sql
-    with trials.tuned(), connection.cursor() as cursor:
-        cursor.execute(f"SELECT state, COUNT(*) FROM ({some}) AS found GROUP BY state", found.params)
-        return Counter(dict(cursor.fetchall()))
+    with trials.tuned():
+        return Statement(some, found.params).counted("state")
 
 
 def _members(rows: Rows) -> Rows:

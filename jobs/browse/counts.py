@@ -8,7 +8,7 @@ from django.db.models import QuerySet, Sum
 from django.http import QueryDict
 
 from jobs import database
-from jobs.browse import conditions, planner
+from jobs.browse import conditions, known, planner, trials
 from jobs.browse.filters import JobFilter
 from jobs.browse.paging import Page
 from jobs.kinds.facts import State
@@ -38,13 +38,22 @@ def tallied(jobs: QuerySet[Job]) -> Counter[str] | None:
     return Counter() if jobs.query.is_empty() else None
 
 
-def in_states(access: Access, query: QueryDict, page: Page, groups: Sequence[Collection[str]]) -> list[int]:
-    """For each group of states, under every filter of the query but its state. Give the widest first."""
+def filters_of(query: QueryDict) -> dict[str, Any]:
+    """All of a list's query that the counts of its states depend on."""
+    return {name: query[name] for name in JobFilter.base_filters if name != "state" and query.get(name)}
+
+
+def in_states(
+    access: Access, query: QueryDict, page: Page, groups: Sequence[Collection[str]], *, if_quick: bool
+) -> list[int] | None:
+    """For each group of states. Give the widest first. With `if_quick`, None if they would take long."""
     if not (page.next or query.get("cursor") or any(query.getlist("state"))):  # The page has them all.
         return [sum(row.state in group for row in page.rows) for group in groups]
-    filters = {name: query[name] for name in JobFilter.base_filters if name != "state" and query.get(name)}
-    jobs = JobFilter.narrow(Job.objects.visible_to(access), filters)
-    if (exact := _exactly(jobs)) is not None:
+    jobs = JobFilter.narrow(Job.objects.visible_to(access), filters_of(query))
+    exact = tallied(jobs)
+    if exact is None and if_quick and known.extent().jobs >= trials.MANY_JOBS:
+        return None
+    if exact is not None or (exact := planner.states(jobs)) is not None:
         return [sum(exact[state] for state in group) for group in groups]
     seen, settled, found = Counter[str](), set[str](), []
     for group in groups:
@@ -60,13 +69,9 @@ def in_states(access: Access, query: QueryDict, page: Page, groups: Sequence[Col
 def of(rows: QuerySet[Any]) -> int:
     if rows.model is not Job:
         return _capped(rows.order_by()[: MOST + 1].count())
-    exact = _exactly(rows)
-    return _capped(planner.some_states(rows, MOST + 1).total()) if exact is None else exact.total()
-
-
-def _exactly(jobs: QuerySet[Job]) -> Counter[str] | None:
-    found = tallied(jobs)
-    return planner.states(jobs) if found is None else found
+    if (exact := tallied(rows)) is not None or (exact := planner.states(rows)) is not None:
+        return exact.total()
+    return _capped(planner.some_states(rows, MOST + 1).total())
 
 
 def _capped(number: int) -> int:

@@ -112,7 +112,7 @@ class SharedFilter(FilterSet):
         return rows.filter(cluster__in=list(Cluster.objects.filter(name=value).values_list("id", flat=True)))
 
     def by_words(self, rows: Rows, name: str, value: str) -> Rows:
-        words = value.replace("/", " ").split()[:10]
+        words = list(dict.fromkeys(value.replace("/", " ").split()))[:10]
         matches = Q(*map(self.mentioning, words))
         # Hardly ever, and the words alone are easier on an index.
         if hasattr(rows.model, "uid") and rows.model.objects.filter(uid=value).exists():

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from django.db.models import Q, QuerySet
 
 from jobs import database
-from jobs.browse import candidates, cohorts, conditions, known, trials
+from jobs.browse import candidates, cohorts, conditions, known, on_node, trials
 from jobs.browse.candidates import FOR_A_ROW, FOR_THE_NEXT_ROW, Candidates
 from jobs.browse.index_hints import through
 from jobs.models import Cohort, Job
@@ -44,7 +44,10 @@ def first(rows: Rows, most: int) -> list[Any]:
         return list(rows[:most])
     if conditions.is_impossible(rows):
         return []
-    rows, extent = conditions.tightened(rows), known.extent()
+    rows = conditions.tightened(rows)
+    if on_node.is_asked(rows):
+        return on_node.first(rows, most)
+    extent = known.extent()
     if extent.jobs < trials.MANY_JOBS or _order(rows) == "created_at":  # The database is mostly right then.
         with trials.within(_MOMENT + most * FOR_A_ROW):
             return list(rows[:most])
@@ -52,7 +55,7 @@ def first(rows: Rows, most: int) -> list[Any]:
     if _order(rows) in Cohort.BY:
         return _value_by_value(rows, most, extent)
     size = cohorts.size(rows)
-    return _first(rows, most, extent, size, size.jobs)
+    return _first(rows, most, extent, size, size.jobs / (extent.jobs or 1))
 
 
 def states(rows: Rows) -> Counter[str] | None:
@@ -60,6 +63,8 @@ def states(rows: Rows) -> Counter[str] | None:
     if conditions.is_impossible(rows):
         return Counter()
     rows = conditions.tightened(rows)
+    if on_node.is_asked(rows):
+        return on_node.states(rows)
     return cohorts.states(rows) if cohorts.cost(rows, cohorts.size(rows), known.extent()) <= QUICK else None
 
 
@@ -87,18 +92,21 @@ def _value_by_value(rows: Rows, most: int, extent: known.Extent) -> list[Any]:
     share = _share_created(rows, extent) * _share_with_words(rows)
     # The first values fill the page, unless other conditions drop more of their jobs than was thought.
     leading = tuple(value for value, jobs in zip(sizes, before, strict=False) if jobs * share < most)
+    walked = extent.jobs
+    if _order(rows) in conditions.fixed(rows.query.where):  # A walk passes no job with another value.
+        walked = cohorts.size(Job.objects.filter(*conditions.on(rows.query.where, [_order(rows)]))).jobs
     found: list[Any] = []
     for some in dict.fromkeys([leading if len(leading) <= _MOST_VALUES else (), tuple(sizes)]):
         if some and len(found) < most:
             theirs = rows.filter(**{f"{_order(rows)}__in": some}) if len(some) <= _MOST_VALUES else rows
             size = cohorts.total(sizes[value] for value in some)
-            found = _first(theirs, most, extent, size, cohorts.total(sizes.values()).jobs)
+            found = _first(theirs, most, extent, size, cohorts.total(sizes.values()).jobs / (walked or 1))
     return found
 
 
-def _first(rows: Rows, most: int, extent: known.Extent, size: cohorts.Size, matching: int) -> list[Any]:
-    """`matching` is how many of all jobs the filters on a cohort's fields leave."""
-    share = matching / (extent.jobs or 1) * _share_with_words(rows)
+def _first(rows: Rows, most: int, extent: known.Extent, size: cohorts.Size, share: float) -> list[Any]:
+    """`share` is of the jobs along a walk that the filters on a cohort's fields leave."""
+    share *= _share_with_words(rows)
     to_start = 0.0
     if _order(rows) == "name":
         share *= _share_created(rows, extent)  # In any other order the walk keeps within the times.

@@ -18,7 +18,7 @@ from jobs.models.tallies import Cohort
 from jobs.queues.facts import System
 
 STATES = [(state.value, state.value) for state in State]
-_FILTERED = ("started_at", "finished_at", "name", "failed_node")
+_VARIED = ("started_at", "finished_at", "name")
 
 
 class Job(Mirrored):
@@ -79,7 +79,8 @@ class Job(Mirrored):
             ),
             models.Index(fields=["started_at"], name="job_by_started_at"),
             models.Index(
-                fields=[*Cohort.BY, "cluster", "created_at", "id", *_FILTERED], name="job_by_cohort"
+                fields=[*Cohort.BY, "cluster", "created_at", "id", *_VARIED, "failed_node"],
+                name="job_by_cohort",
             ),
             *(
                 models.Index(
@@ -89,7 +90,7 @@ class Job(Mirrored):
                 )
                 for field, *also in (
                     ("reason", "state"),
-                    ("failed_node", "state"),
+                    ("failed_node", "id", *Cohort.BY, "cluster", *_VARIED),
                     ("gpu_type",),
                     ("schedule_name",),
                 )

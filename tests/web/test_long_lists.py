@@ -13,11 +13,12 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.http import QueryDict
 
+from dashboard.pages.live_page import LivePage
 from jobs.browse import candidates, cohorts, counts, filters, planner, trials, windows
 from jobs.browse.filters import JobFilter
 from jobs.browse.paging import in_order, page_of
 from jobs.mirror.store import Store
-from jobs.models import AuditEntry, Cohort, Grant, Job, Profile
+from jobs.models import Access, AuditEntry, Cohort, Grant, Job, Profile
 from tests import builders as make
 from tests.builders import stored
 
@@ -205,6 +206,30 @@ def test_a_count_is_exact_or_says_that_there_are_more(jobs, people, monkeypatch)
     assert [tabs[word] for word in ("", "failed", "active")] == ["30+", str(failed), str(active)]
     assert "30+ jobs" in people.admin.get("/admin/jobs/job/?q=-").text
     assert "60 jobs" in people.admin.get("/admin/jobs/job/?kind=Job").text
+
+
+def test_with_a_long_history_slow_counts_are_left_to_the_socket(jobs, people, monkeypatch):
+    def of_all(url, last=""):
+        shown = people.admin.get(url, headers={"HX-Current-URL": last}).text
+        return re.search(r'id="n" class="count"([^<]*)', shown)[1]
+
+    monkeypatch.setattr(trials, "MANY_JOBS", 10)
+    url = "/jobs/?search=-&state=failed"
+    assert of_all("/jobs/?kind=Job") == ">60"
+    assert of_all(url) == of_all(url, "http://here/jobs/?search=clip") == ">…"
+    assert of_all(url, "http://here/jobs/?search=-&ordering=name") == " hx-preserve>…"
+    assert ">59<" in LivePage.at(url, Access.of(User.objects.get(username="admin"))).snapshot().parts["n"]
+
+
+def test_the_failures_on_a_node_are_found_and_counted_under_any_filter(jobs):
+    for query, test in FILTERS.items():
+        asked = QueryDict(f"{query}&node=gpu-7")
+        expected = Counter(job.state for job in jobs if job.failed_node and test(job))
+        rows = JobFilter.narrow(Job.objects.all(), asked)
+        assert planner.states(rows) == expected, query
+        for order in ("ordering=-gpus", "ordering=finished_at", "ordering=name"):
+            in_turn = list(in_order(rows, QueryDict(order), JobFilter.ORDERINGS))
+            assert listed(f"{asked.urlencode()}&{order}", 9) == in_turn, (query, order)
 
 
 def test_the_admin_pages_through_every_job(jobs, people):
