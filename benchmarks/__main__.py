@@ -28,7 +28,7 @@ def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Times Runyard against a real control plane.")
     parser.add_argument("--jobs", type=int, default=5000)
     parser.add_argument("--past", type=int, nargs="+", default=[100_000, 1_000_000], metavar="JOBS")
-    parser.add_argument("--seed", type=int, default=27, help="of the lists that are drawn at random")
+    parser.add_argument("--seed", type=int, default=41, help="of the lists that are drawn at random")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument(
         "--postgresql", default="", metavar="URL", help="where it may create and drop databases"

@@ -61,7 +61,6 @@ class ReadOnlyAdmin(Guarded, admin.ModelAdmin[Any]):
     ordering: ClassVar[tuple[str, ...]] = ("-created_at", "-id")
     search_fields = ("name",)  # Only shows the box.
     list_per_page = 50
-    show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
 
     def get_view_on_site_url(self, obj: Any = None) -> str | None:

@@ -323,6 +323,7 @@ def test_the_admin_offers_to_show_all_only_when_some_are_left_out(jobs, people):
         for query in ("o=1", "q=clip", "kind=Job")
     }
     assert offers == {"o=1": False, "q=clip": True, "kind=Job": True}
+    assert "Show all" not in people.admin.get("/admin/jobs/queue/").text
 
 
 def test_a_list_with_too_many_parameters_has_no_window(db):
