@@ -6,5 +6,5 @@ from django.middleware.gzip import GZipMiddleware
 
 class WholeResponses(GZipMiddleware):
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
-        # Django would hold a stream's lines back, or make each a gzip file of its own.
+        # Compressing a long download would take time from pages, since they share a core.
         return response if response.streaming else super().process_response(request, response)

@@ -72,7 +72,6 @@ TEMPLATES = [
     }
 ]
 
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
 

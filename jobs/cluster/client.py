@@ -20,6 +20,7 @@ from jobs.cluster.credentials import Credentials, CredentialsError
 from jobs.cluster.decoding import loads
 from jobs.cluster.errors import ClusterError
 from jobs.cluster.resource import PODS, Resource
+from jobs.cluster.tls import verify_as_kubectl
 from jobs.formats.objects import Json, integer, mapping, mappings, text
 
 Query = Mapping[str, str | int]
@@ -196,7 +197,9 @@ class Client:
         configuration.retries = False  # The default sleeps through 429s inside the call.
         configuration.keep_alive = True
         configuration.connection_pool_maxsize = 512  # Each watch and followed log holds a connection.
-        return ApiClient(configuration)
+        api = ApiClient(configuration)
+        verify_as_kubectl(api.rest_client.pool_manager)
+        return api
 
     def _reload(self, stale: ApiClient) -> ApiClient:
         """Reads the credentials again, as the client never does after a token is rotated."""

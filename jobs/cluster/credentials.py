@@ -1,6 +1,7 @@
 """Where a cluster's address and credentials come from."""
 
 import os
+import stat
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -26,7 +27,7 @@ class Credentials:
     def from_kubeconfig(cls, kubeconfig: str | Path, context: str = "") -> Credentials:
         """Pins the context, so that a later `kubectl config use-context` cannot redirect our writes."""
         paths = str(kubeconfig)
-        if not any(Path(path).expanduser().is_file() for path in paths.split(os.pathsep)):
+        if not any(_is_file(Path(path).expanduser()) for path in paths.split(os.pathsep)):
             raise CredentialsError(f"The kubeconfig {paths} does not exist.")
         try:
             return cls(paths, context or config.list_kube_config_contexts(paths)[1]["name"])
@@ -39,7 +40,7 @@ class Credentials:
         usual = Path("~/.kube/config").expanduser()
         if named := kubeconfig or os.environ.get("KUBECONFIG"):
             return cls.from_kubeconfig(named, context)
-        if context or usual.is_file():
+        if context or _is_file(usual):
             return cls.from_kubeconfig(usual, context)
         return cls() if "KUBERNETES_SERVICE_HOST" in os.environ and _POD_TOKEN.is_file() else None
 
@@ -63,6 +64,16 @@ class Credentials:
         if is_local and configuration.proxy in getproxies().values():
             configuration.proxy = None  # As with kubectl, HTTPS_PROXY is not for this machine.
         return configuration
+
+
+def _is_file(kubeconfig: Path) -> bool:
+    """`Path.is_file` denies one that it may not look at, and the sandbox would start in its place."""
+    try:
+        return stat.S_ISREG(kubeconfig.stat().st_mode)
+    except FileNotFoundError, NotADirectoryError:
+        return False
+    except OSError as error:
+        raise CredentialsError(f"Cannot use the kubeconfig {kubeconfig}: {error.strerror}.") from error
 
 
 _POD_TOKEN = Path("/var/run/secrets/kubernetes.io/serviceaccount/token")

@@ -32,7 +32,7 @@ class Membership:
     """With `duties`, it competes for the lease, and carries them out while it holds it."""
 
     def __init__(self, command: str, duties: Duties | None, *, serves_pages: bool) -> None:
-        self._key = salted_hmac("process", "").hexdigest()[:16] if serves_pages else ""
+        self._key = salted_hmac("process", "", algorithm="sha1").hexdigest()[:16] if serves_pages else ""
         self._id, self._command, self._duties = uuid.uuid4().hex, command, duties
         redis = urlsplit(settings.REDIS_URL)
         place = f"{redis.hostname}:{redis.port or 6379}" if redis.hostname else redis.path

@@ -11,7 +11,7 @@ _M_ARENA_MAX = -8
 def before_threads_start() -> None:
     # By default a busy mirror thread keeps the event loop waiting for 5 ms at each step.
     sys.setswitchinterval(0.001)
-    gc.set_threshold(20_000)  # At the default of 700, reading one long line sets off many collections.
+    gc.set_threshold(20_000)  # At the default, reading one long line sets off many collections.
     # glibc gives threads heaps of their own, and each would keep the room of the largest list that it read.
     with suppress(AttributeError):  # Another C library.
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
