@@ -2,6 +2,7 @@
 
 import logging
 import re
+from asyncio import CancelledError
 from datetime import UTC, datetime
 from urllib.parse import unquote, urlsplit
 
@@ -59,7 +60,12 @@ LOGGING = {
         "probes": {
             "()": "django.utils.log.CallbackFilter",
             "callback": lambda record: record.args[-1:] != ("/readyz",),
-        }
+        },
+        # A browser that moves on cancels its request, which asyncio reports as an error.
+        "hang-ups": {
+            "()": "django.utils.log.CallbackFilter",
+            "callback": lambda record: not (record.exc_info and record.exc_info[0] is CancelledError),
+        },
     },
     "handlers": {
         "stderr": {"class": "logging.StreamHandler", "formatter": "ours"},
@@ -69,6 +75,7 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         "django.request": {"filters": ["probes"]},
+        "asyncio": {"filters": ["hang-ups"]},
         # Their warnings can quote a destination's URL, which holds secrets.
         "apprise": {"handlers": ["nowhere"], "propagate": False},
         "urllib3": {"level": "ERROR"},
