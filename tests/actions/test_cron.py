@@ -58,7 +58,7 @@ def test_each_concurrency_policy(yard, policy, left):
     expected = [names[index] for index in left]
     eventually(lambda: [each["name"] for each in status(yard, schedule)["active"]], expected)
     assert yard.names(PYTORCH_JOBS) == expected
-    assert gaps(schedule) == ([("Skipped", 1, plan.STILL_RUNNING)] if policy == "Forbid" else [])
+    eventually(lambda: gaps(schedule), [("Skipped", 1, plan.STILL_RUNNING)] if policy == "Forbid" else [])
     assert status(yard, schedule)["lastScheduleTime"] == plan.stamp(
         Job.objects.get(name=expected[-1]).slot_at
     )
