@@ -123,3 +123,10 @@ def test_a_time_may_have_any_offset(feed, people):
     feed(make.stored(make.job()))  # Created at 10:00 UTC.
     for until, found in (("2027-01-02T08:00+22:15", 0), ("2027-01-02T08:30+22:15", 1)):
         assert len(people.admin.get("/api/v1/jobs/", {"until": until}).json()["results"]) == found
+
+
+def test_an_error_can_quote_half_a_character(world, people):
+    answer = people.admin.post(
+        "/api/v1/subscriptions/", json.dumps(BODIES["subscription"] | {"events": ["\ud800"]}), JSON
+    )
+    assert (answer.status_code, answer.json()["problems"][0]["field"]) == (400, "events")
